@@ -1,0 +1,168 @@
+package deploy
+
+import (
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Scope lists what to read from AWS.
+type Scope struct {
+	// Addresses are the clusters, capacity providers, services and autoscaling to read in full.
+	Addresses []Address
+	// Targets are autoscaling addresses of which only the scalable target matters.
+	Targets []Address
+	// Detailed are the services that need the members ECS keeps only on service revisions.
+	Detailed []Address
+	// Revisions are task definition references whose status matters.
+	Revisions []string
+	// Definitions are references of which only the content matters, so a cache may answer.
+	Definitions []string
+	// ARNFormat asks whether new services get long ARNs.
+	ARNFormat bool
+}
+
+// Live is one read of AWS.
+type Live struct {
+	Resources map[Address]Resource
+	// Revisions are keyed by family or family:revision. One that does not exist has no entry.
+	Revisions map[string]Revision
+	// ShortARNs is set when the account would give a new service a short ARN.
+	ShortARNs bool
+	// At is when the read began.
+	At time.Time
+}
+
+// Revision looks a task definition up by family, family:revision or ARN.
+func (l Live) Revision(reference string) Revision { return l.Revisions[NameOf(reference)] }
+
+// Revision is a registered task definition.
+type Revision struct {
+	ARN string
+	// Definition is in the form of a RegisterTaskDefinition request.
+	Definition doc.Value
+	// Active is known only for a Scope's Revisions.
+	Active bool
+	// Ours is set if Pinion registered it.
+	Ours bool
+}
+
+// The statuses of ECS resources that Pinion acts on.
+const (
+	StatusMissing        = ""
+	StatusActive         = "ACTIVE"
+	StatusDraining       = "DRAINING"
+	StatusDeprovisioning = "DEPROVISIONING"
+	StatusInactive       = "INACTIVE"
+)
+
+// Resource is a live resource. The zero Resource is missing.
+type Resource struct {
+	Status string
+	ARN    string
+	// Doc is in the form of the request that would create it.
+	Doc doc.Value
+	// Busy is set while AWS is still carrying out a change, and Fault when it has given one up.
+	Busy  bool
+	Fault string
+
+	// ActiveServices is a cluster's count of them.
+	ActiveServices int
+	// PolicyARNs are autoscaling's, by policy name.
+	PolicyARNs map[string]string
+	Service    ServiceState
+}
+
+// Exists reports whether the resource is there and not on its way out.
+func (r Resource) Exists() bool { return !r.Gone() && !r.Leaving() }
+
+// Leaving reports whether the resource is being deleted, and still blocks its name.
+func (r Resource) Leaving() bool {
+	return r.Status == StatusDraining || r.Status == StatusDeprovisioning
+}
+
+// Gone reports whether the resource's name is free.
+func (r Resource) Gone() bool { return r.Status == StatusMissing || r.Status == StatusInactive }
+
+// ServiceState is the moving part of a live service.
+type ServiceState struct {
+	ClusterARN  string
+	RevisionARN string
+	Counts      Counts
+	Deployments []Deployment
+	// Events are newest first.
+	Events []ServiceEvent
+	// AsOf is the newest time that the read shows, by AWS's clock.
+	AsOf time.Time
+}
+
+// Primary is the newest deployment, or the zero one under a controller that has none.
+func (s ServiceState) Primary() Deployment {
+	for _, deployment := range s.Deployments {
+		if deployment.Primary {
+			return deployment
+		}
+	}
+	return Deployment{}
+}
+
+// Counts are a service's or a deployment's tasks.
+type Counts struct {
+	Desired int `json:"desired"`
+	Running int `json:"running"`
+	Pending int `json:"pending"`
+}
+
+// A Deployment's State is empty behind a Classic Load Balancer.
+const (
+	RolloutCompleted = "COMPLETED"
+	RolloutFailed    = "FAILED"
+)
+
+// Deployment is one of a service's ECS deployments.
+type Deployment struct {
+	ID          string
+	Primary     bool
+	RevisionARN string
+	State       string
+	Reason      string
+	Counts      Counts
+	CreatedAt   time.Time
+}
+
+// ServiceEvent is a line of a service's own log.
+type ServiceEvent struct {
+	At      time.Time
+	Message string
+}
+
+// PastDeployment is an entry of ECS's deployment history, which outlives a Deployment.
+type PastDeployment struct {
+	Status    string
+	Reason    string
+	CreatedAt time.Time
+}
+
+// LiveTask is an ECS task.
+type LiveTask struct {
+	ARN        string
+	StartedBy  string
+	Stopped    bool
+	StopCode   string
+	Reason     string
+	Containers []LiveContainer
+}
+
+// LiveContainer is one container of a LiveTask.
+type LiveContainer struct {
+	Name string
+	// ExitCode is nil if it never ran to an end.
+	ExitCode *int
+	Reason   string
+}
+
+// Call is a write to AWS: an operation's name and its request.
+type Call struct {
+	Operation string    `json:"operation"`
+	Input     doc.Value `json:"input"`
+}

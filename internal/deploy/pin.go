@@ -1,0 +1,89 @@
+package deploy
+
+import (
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// PinStatus is where a pin is in its life.
+type PinStatus string
+
+// A service's current pin is its newest good one.
+const (
+	PinStaged    PinStatus = "staged"
+	PinDiscarded PinStatus = "discarded"
+	PinPending   PinStatus = "pending"
+	PinGood      PinStatus = "good"
+	PinFailed    PinStatus = "failed"
+	PinReverted  PinStatus = "reverted"
+)
+
+// Pin says which task definition a service should run.
+type Pin struct {
+	ID      int64
+	Address Address
+	Status  PinStatus
+	Current bool
+	// Rank orders a service's pins by when they shipped, which staging sets apart from ID.
+	Rank        int64
+	Definition  doc.Value
+	RevisionARN string
+	// Deployed gives, for each image that came from a deploy, the newest spec version at that time.
+	Deployed map[string]int
+	// Staged is the change that a staged pin carries, by container; nil stands for the whole definition.
+	Staged    Images
+	RunID     string
+	Actor     string
+	CreatedAt time.Time
+}
+
+// Images maps container names to images.
+type Images map[string]string
+
+// ImagesOf lists a task definition's images.
+func ImagesOf(definition doc.Value) Images {
+	images := Images{}
+	for _, container := range definition.Get("containerDefinitions").Items() {
+		images[container.Get("name").Text()] = container.Get("image").Text()
+	}
+	return images
+}
+
+// Overlaps reports whether two changes touch a container in common. A nil change touches all.
+func (i Images) Overlaps(other Images) bool {
+	for container := range i {
+		if _, both := other[container]; both {
+			return true
+		}
+	}
+	return i == nil || other == nil
+}
+
+// PinMove is what a release does to a service's pins. Its JSON form is stored in Postgres.
+type PinMove struct {
+	Action PinAction `json:"action,omitempty"`
+	// ID is the pin to keep, ship or restore.
+	ID       int64          `json:"id,omitempty"`
+	Deployed map[string]int `json:"deployed,omitempty"`
+	// Displaces is set for a deploy, which discards the staged pins that overlap its Change.
+	Displaces bool   `json:"displaces,omitempty"`
+	Change    Images `json:"change,omitempty"`
+	// Folded are staged pins whose changes ship within this one.
+	Folded []int64 `json:"folded,omitempty"`
+}
+
+// PinAction is the kind of a PinMove. The empty one leaves pins alone.
+type PinAction string
+
+// PinNew and PinShip make a pending pin, which the rollout then settles.
+const (
+	PinKeep    PinAction = "keep"
+	PinNew     PinAction = "new"
+	PinStage   PinAction = "stage"
+	PinShip    PinAction = "ship"
+	PinRestore PinAction = "restore"
+)
+
+// OnTrial reports whether the move makes a pin that has yet to prove itself.
+func (m PinMove) OnTrial() bool { return m.Action == PinNew || m.Action == PinShip }

@@ -1,0 +1,141 @@
+package deploy
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Report is the part of a plan that people read. Its JSON form is stored in Postgres.
+type Report struct {
+	Changes []Change `json:"changes"`
+	// Requires lists the consent that a run must give, such as overwrite:service/shop/web.
+	Requires []string  `json:"requires"`
+	Problems []Finding `json:"problems"`
+	Warnings []Finding `json:"warnings"`
+}
+
+// Refusal says why a run with this consent must not start, or is nil if it may.
+func (r Report) Refusal(allow []string) *Error {
+	if len(r.Problems) > 0 {
+		messages := make([]string, len(r.Problems))
+		for i, problem := range r.Problems {
+			messages[i] = strings.TrimSpace(string(problem.Address)+" "+problem.Path) + ": " + problem.Message
+		}
+		return Errorf(r.Problems[0].Code, "%s", strings.Join(messages, "\n"))
+	}
+	var missing []string
+	for _, needed := range r.Requires {
+		word, address, _ := strings.Cut(needed, ":")
+		if slices.Contains(allow, needed) || slices.Contains(allow, word) {
+			continue
+		}
+		if Consent(word) == ConsentOverwrite {
+			needed += " (" + strings.Join(r.overwritten(Address(address)), ", ") + ")"
+		}
+		missing = append(missing, needed)
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	advice := "Give it in allow if that is what you mean."
+	if slices.ContainsFunc(missing, func(m string) bool { return strings.Contains(m, "taskDefinition.") }) {
+		advice += " To keep a change made outside Pinion, deploy with fromLive or put it in the spec."
+	}
+	return Errorf(CodeConsentRequired, "this needs consent: %s. %s", strings.Join(missing, "; "), advice)
+}
+
+func (r Report) overwritten(address Address) []string {
+	var paths []string
+	for _, change := range r.Changes {
+		for _, field := range change.Fields {
+			if change.Address == address && field.Overwrites {
+				paths = append(paths, field.Path)
+			}
+		}
+	}
+	return paths
+}
+
+// Consent is a kind of permission that a run gives in its allow list.
+type Consent string
+
+// The kinds of consent.
+const (
+	ConsentDestroy   Consent = "destroy"
+	ConsentAdopt     Consent = "adopt"
+	ConsentOverwrite Consent = "overwrite"
+)
+
+// Action is what a Change does to a resource.
+type Action string
+
+// ActionForget gives a resource up and leaves it in AWS.
+const (
+	ActionCreate  Action = "create"
+	ActionUpdate  Action = "update"
+	ActionReplace Action = "replace"
+	ActionDelete  Action = "delete"
+	ActionAdopt   Action = "adopt"
+	ActionForget  Action = "forget"
+)
+
+// Change is what a plan does to one resource.
+type Change struct {
+	Address       Address `json:"address"`
+	Action        Action  `json:"action"`
+	ReplacesTasks bool    `json:"replacesTasks,omitempty"`
+	Fields        []Field `json:"fields"`
+}
+
+// Cause says why a field differs.
+type Cause string
+
+// CauseDrift means that someone else changed what Pinion had set.
+const (
+	CauseSpec  Cause = "spec"
+	CausePin   Cause = "pin"
+	CauseDrift Cause = "drift"
+)
+
+// Effect is what it takes to change a field.
+type Effect string
+
+// EffectRoll replaces a service's tasks.
+const (
+	EffectUpdate  Effect = "update"
+	EffectRoll    Effect = "roll"
+	EffectReplace Effect = "replace"
+)
+
+// Field is one difference between AWS and the goal.
+type Field struct {
+	Path   string    `json:"path"`
+	Before doc.Value `json:"before,omitzero"`
+	After  doc.Value `json:"after,omitzero"`
+	Cause  Cause     `json:"cause"`
+	Effect Effect    `json:"effect,omitempty"`
+	// Overwrites is set when the change undoes someone else's.
+	Overwrites bool `json:"overwrites,omitempty"`
+}
+
+// SavedPlan is a plan that a later run can be held to.
+type SavedPlan struct {
+	ID    string
+	Stack string
+	// SpecVersion is the newest version when the plan was made.
+	SpecVersion int
+	ResetPins   bool
+	// Preview is the source of the spec, if it is not a stored one.
+	Preview []byte
+	Report  Report
+	// Fingerprint changes when anything that the plan relies on does.
+	Fingerprint string
+	// Services are the addresses that the plan is confined to; none means the whole stack.
+	Services  []Address
+	Actor     string
+	ActorID   string
+	CreatedAt time.Time
+}

@@ -1,0 +1,209 @@
+package deploy
+
+import (
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// RunKind says how a run's goal is resolved.
+type RunKind string
+
+// The kinds of run.
+const (
+	RunApply    RunKind = "apply"
+	RunDeploy   RunKind = "deploy"
+	RunRollback RunKind = "rollback"
+	RunRestart  RunKind = "restart"
+)
+
+// RunStatus is where a run is in its life.
+type RunStatus string
+
+// The last three are final.
+const (
+	RunAwaitingApproval RunStatus = "awaiting_approval"
+	RunQueued           RunStatus = "queued"
+	RunRunning          RunStatus = "running"
+	RunSucceeded        RunStatus = "succeeded"
+	RunFailed           RunStatus = "failed"
+	RunCancelled        RunStatus = "cancelled"
+)
+
+// Ended reports whether the status is final.
+func (s RunStatus) Ended() bool { return s == RunSucceeded || s == RunFailed || s == RunCancelled }
+
+// OnFailure says what to do about a failed rollout.
+type OnFailure string
+
+// An empty OnFailure means OnFailureRollback.
+const (
+	OnFailureRollback    OnFailure = "rollback"
+	OnFailureRollbackAll OnFailure = "rollback_all"
+	OnFailureLeave       OnFailure = "leave"
+)
+
+// Options are what every kind of run takes.
+type Options struct {
+	Allow          []string          `json:"allow,omitempty"`
+	TimeoutSeconds int               `json:"timeoutSeconds,omitempty"`
+	OnFailure      OnFailure         `json:"onFailure,omitempty"`
+	MaxParallel    int               `json:"maxParallel,omitempty"`
+	Metadata       map[string]string `json:"metadata,omitempty"`
+}
+
+// Request is what acceptance fixed. Its JSON form is stored in Postgres.
+type Request struct {
+	Kind        RunKind `json:"kind"`
+	SpecVersion int     `json:"specVersion"`
+	ResetPins   bool    `json:"resetPins,omitempty"`
+	// Stage stops a deploy once its revisions are registered.
+	Stage bool `json:"stage,omitempty"`
+	// Services is empty for an apply of the whole stack.
+	Services []Selection `json:"services,omitempty"`
+	// PlanID and Fingerprint hold the run to a saved plan.
+	PlanID      string `json:"planId,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+	Options
+}
+
+// WholeStack reports whether the request applies the spec.
+func (r Request) WholeStack() bool { return len(r.Services) == 0 }
+
+// Urgent reports whether the request goes ahead of others.
+func (r Request) Urgent() bool { return r.Kind == RunRollback }
+
+// Gated reports whether freezes and approval apply. Staging ships nothing, so they do not.
+func (r Request) Gated() bool { return !r.Urgent() && !r.Stage }
+
+// Addresses are the services that the request names; nil for the whole stack.
+func (r Request) Addresses() []Address {
+	var addresses []Address
+	for _, selection := range r.Services {
+		addresses = append(addresses, selection.Address)
+	}
+	return addresses
+}
+
+// Selection is one service of a Request, and what it is to run.
+type Selection struct {
+	Address Address `json:"address"`
+	// Images are laid over the current pin, or over one of the next three.
+	Images     Images    `json:"images,omitempty"`
+	Revision   string    `json:"revision,omitempty"`
+	Definition doc.Value `json:"definition,omitzero"`
+	FromLive   bool      `json:"fromLive,omitempty"`
+	// Pins are the staged pins to ship, oldest first, or the one pin to roll back to.
+	Pins []int64 `json:"pins,omitempty"`
+}
+
+// OnlyImages reports whether the selection changes nothing else of the current pin.
+func (s Selection) OnlyImages() bool {
+	return s.Revision == "" && !s.Definition.Exists() && !s.FromLive
+}
+
+// Run is one accepted request and what came of it.
+type Run struct {
+	ID       string
+	Stack    string
+	Request  Request
+	Status   RunStatus
+	Actor    string
+	ActorID  string
+	Approver string
+	Error    *Error
+	Services []ServiceResult
+	// Steps are left out of lists.
+	Steps      []StepSummary
+	CreatedAt  time.Time
+	StartedAt  *time.Time
+	FinishedAt *time.Time
+	ExpiresAt  *time.Time
+}
+
+// Cancellation is a request that a run stop. Its JSON form is stored in Postgres.
+type Cancellation struct {
+	Reason string `json:"reason"`
+	// Preempted is set by a rollback, which takes the services as they are.
+	Preempted bool `json:"preempted,omitempty"`
+}
+
+// Outcome is what a run did to one service.
+type Outcome string
+
+// An empty Outcome is not known yet.
+const (
+	OutcomeDeployed   Outcome = "deployed"
+	OutcomeUnchanged  Outcome = "unchanged"
+	OutcomeStaged     Outcome = "staged"
+	OutcomeFailed     Outcome = "failed"
+	OutcomeRolledBack Outcome = "rolled_back"
+	OutcomeSuperseded Outcome = "superseded"
+	OutcomeSkipped    Outcome = "skipped"
+)
+
+// ServiceResult is a run's account of one service. Its JSON form is stored in Postgres.
+type ServiceResult struct {
+	Address   Address  `json:"address"`
+	Outcome   Outcome  `json:"outcome,omitempty"`
+	Code      Code     `json:"code,omitempty"`
+	From      string   `json:"from,omitempty"`
+	To        string   `json:"to,omitempty"`
+	Images    Images   `json:"images,omitempty"`
+	Reason    string   `json:"reason,omitempty"`
+	Evidence  []string `json:"evidence,omitempty"`
+	LogStream string   `json:"logStream,omitempty"`
+	Task      *Task    `json:"task,omitempty"`
+}
+
+// Task is a one-off task that a run started.
+type Task struct {
+	ARN       string `json:"arn"`
+	Container string `json:"container"`
+	ExitCode  *int   `json:"exitCode,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+	LogStream string `json:"logStream,omitempty"`
+}
+
+// StepStatus is where a step is in its life.
+type StepStatus string
+
+// The last three are final.
+const (
+	StepPending   StepStatus = "pending"
+	StepRunning   StepStatus = "running"
+	StepSucceeded StepStatus = "succeeded"
+	StepFailed    StepStatus = "failed"
+	StepSkipped   StepStatus = "skipped"
+)
+
+// StepSummary is a step as people see it.
+type StepSummary struct {
+	Address    Address
+	Summary    string
+	Status     StepStatus
+	StartedAt  *time.Time
+	FinishedAt *time.Time
+}
+
+// EventType says what an Event is about.
+type EventType string
+
+// EventWaiting is a wait on AWS: a rate limit, lag, or a resource that is not ready.
+const (
+	EventRun     EventType = "run"
+	EventStep    EventType = "step"
+	EventWaiting EventType = "waiting"
+	EventRollout EventType = "rollout"
+	EventOutcome EventType = "outcome"
+)
+
+// Event is a line of a run's log.
+type Event struct {
+	ID      int64
+	At      time.Time
+	Type    EventType
+	Address Address
+	Message string
+	Counts  *Counts
+}

@@ -1,0 +1,48 @@
+package deploy
+
+import (
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Service is a service as Postgres knows it.
+type Service struct {
+	Address Address
+	Manage  Manage
+	// Pin is the current pin, or nil if no rollout has succeeded yet.
+	Pin *Pin
+	Observation
+	ObservedAt *time.Time
+}
+
+// Health sums a service up.
+type Health string
+
+// HealthDegraded is a completed rollout that runs fewer tasks than it should.
+const (
+	HealthUnknown   Health = "unknown"
+	HealthHealthy   Health = "healthy"
+	HealthDeploying Health = "deploying"
+	HealthDegraded  Health = "degraded"
+	HealthFailed    Health = "failed"
+	HealthMissing   Health = "missing"
+)
+
+// Observation is what the last read of AWS showed of a service. Its JSON form is stored in Postgres.
+type Observation struct {
+	Health      Health            `json:"health"`
+	ARN         string            `json:"arn,omitempty"`
+	ClusterARN  string            `json:"clusterArn,omitempty"`
+	RevisionARN string            `json:"revisionArn,omitempty"`
+	Counts      Counts            `json:"counts"`
+	PolicyARNs  map[string]string `json:"policyArns,omitempty"`
+	Drift       []Drift           `json:"drift,omitempty"`
+}
+
+// Drift is a field that someone changed after Pinion set it.
+type Drift struct {
+	Path     string    `json:"path"`
+	Expected doc.Value `json:"expected,omitzero"`
+	Live     doc.Value `json:"live,omitzero"`
+}

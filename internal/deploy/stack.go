@@ -1,0 +1,109 @@
+package deploy
+
+import (
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Stack is one spec aimed at one account and Region.
+type Stack struct {
+	Name string
+	Target
+	RequireApproval      bool
+	DriftIntervalSeconds int
+	// SpecVersion is the newest version, or 0 before the first.
+	SpecVersion int
+	// Freeze is nil unless one is in force.
+	Freeze         *Freeze
+	DriftCheckedAt *time.Time
+	DriftError     string
+	CreatedAt      time.Time
+}
+
+// Target says where in AWS a stack lives and how to get in.
+type Target struct {
+	Region string
+	// AccountID is empty until it is given or learnt.
+	AccountID  string
+	RoleARN    string
+	ExternalID string
+}
+
+// Freeze stops a stack's releases for a time.
+type Freeze struct {
+	Reason string    `json:"reason"`
+	Until  time.Time `json:"until"`
+	Actor  string    `json:"actor"`
+}
+
+// Refusal is the error for a run that the freeze stops.
+func (f Freeze) Refusal() *Error {
+	return Errorf(CodeStackFrozen, "%s froze this stack until %s: %s", f.Actor, f.Until.UTC().Format(time.RFC3339), f.Reason)
+}
+
+// StackCounts sums a stack up.
+type StackCounts struct {
+	Services, Unhealthy, Drifted, ActiveRuns int
+}
+
+// SpecVersion is one stored spec.
+type SpecVersion struct {
+	Version int
+	// Source is the file as it was sent.
+	Source []byte
+	Spec   Spec
+	// ImagesSince gives the version in which each image of the spec was last edited.
+	ImagesSince map[string]int
+	Actor       string
+	CreatedAt   time.Time
+}
+
+// Record is what a stack remembers of a resource. Its JSON form is stored in Postgres.
+type Record struct {
+	// Sent is the document last applied with success, then any attempted since.
+	// While it is empty, the address is only reserved by a run.
+	Sent []doc.Value `json:"sent,omitempty"`
+	// Options are a service's options as last applied.
+	Options ServiceOptions `json:"options,omitzero"`
+	// Basis is the spec's task definition as last applied to a service with success.
+	Basis doc.Value `json:"basis,omitzero"`
+	// Unsettled holds the revision ARNs that a service may be on through Pinion's own
+	// doing, while a rollout is unfinished or after one was left failed.
+	Unsettled []string `json:"unsettled,omitempty"`
+	// Revision is the ARN that the last apply used for a task definition family.
+	Revision string `json:"revision,omitempty"`
+}
+
+// Owned reports whether the stack has written or taken over the resource.
+func (r Record) Owned() bool { return len(r.Sent) > 0 }
+
+// Applied is the document last applied with success.
+func (r Record) Applied() doc.Value {
+	if !r.Owned() {
+		return doc.Value{}
+	}
+	return r.Sent[0]
+}
+
+// Trace is one value that a write of ours replaced. For a while afterwards,
+// a read that shows Before is AWS lagging.
+type Trace struct {
+	Path   string    `json:"path"`
+	Before doc.Value `json:"before,omitzero"`
+	After  doc.Value `json:"after,omitzero"`
+}
+
+// Stored is what Postgres holds that bears on one request.
+type Stored struct {
+	Stack Stack
+	// Spec is the version that the request applies. Only whole-stack requests have one.
+	Spec    SpecVersion
+	Records map[Address]Record
+	// Current holds each service's current pin.
+	Current map[Address]Pin
+	// Named holds the pins that the request names, by id.
+	Named map[int64]Pin
+	// Foreign names the stack that owns each address this one wants and cannot have.
+	Foreign map[Address]string
+}
