@@ -1,0 +1,1230 @@
+openapi: 3.0.3
+info:
+  title: Pinion
+  version: "1"
+  description: |
+    A deployment service for Amazon ECS.
+
+    - Everything under `/v1` needs `Authorization: Bearer TOKEN`.
+    - Bodies are read whatever their Content-Type. A field that is not listed here is refused.
+    - Errors are RFC 9457 problems with a stable `code`.
+    - Enums in responses are open: expect new values, and new fields.
+security:
+  - bearer: []
+tags:
+  - {name: Stacks, description: A stack is one spec aimed at one account and Region.}
+  - {name: Specs, description: "Desired state, stored as numbered versions."}
+  - {name: Plans, description: "What an apply would do, from a fresh read of AWS."}
+  - {name: Runs, description: Every write to AWS is a run.}
+  - {name: Services, description: What each service should run and what it does run.}
+  - {name: Access, description: Tokens and the audit log.}
+  - {name: Webhooks, description: Run results and drift sent to other systems.}
+  - {name: Health, description: Probes.}
+
+paths:
+  /v1/stacks:
+    get:
+      operationId: listStacks
+      tags: [Stacks]
+      summary: List stacks
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Stacks by name.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/StackList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    get:
+      operationId: getStack
+      tags: [Stacks]
+      summary: Read a stack
+      responses:
+        "200":
+          description: The stack.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: putStack
+      tags: [Stacks]
+      summary: Create a stack or change its settings
+      description: |
+        Admins only. A setting that is left out keeps its value, or its default for a new stack.
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/StackSettings"}
+      responses:
+        "200":
+          description: Changed.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        "201":
+          description: Created.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Stack"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteStack
+      tags: [Stacks]
+      summary: Delete a stack
+      description: |
+        Admins only. Drops its specs, pins and runs, and leaves AWS alone.
+      responses:
+        "204":
+          description: Deleted.
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/freeze:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    get:
+      operationId: getFreeze
+      tags: [Stacks]
+      summary: Read the freeze in force
+      responses:
+        "200":
+          description: The freeze; 404 if there is none.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Freeze"}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: putFreeze
+      tags: [Stacks]
+      summary: Freeze a stack
+      description: |
+        Until it ends, only rollbacks and staging may start.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/FreezeRequest"}
+      responses:
+        "200":
+          description: Frozen.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Freeze"}
+        default: {$ref: "#/components/responses/Failure"}
+    delete:
+      operationId: deleteFreeze
+      tags: [Stacks]
+      summary: End a freeze
+      responses:
+        "204":
+          description: The stack is not frozen.
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/spec:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    get:
+      operationId: getSpec
+      tags: [Specs]
+      summary: Read the spec as it was stored
+      parameters:
+        - {name: version, in: query, description: "An earlier version.", schema: {type: integer}, x-go-type-skip-optional-pointer: false}
+      responses:
+        "200":
+          description: The spec. Its ETag is its version, in quotes.
+          headers:
+            ETag: {schema: {type: string}}
+          content:
+            application/yaml:
+              schema: {}
+        default: {$ref: "#/components/responses/Failure"}
+    put:
+      operationId: putSpec
+      tags: [Specs]
+      summary: Store a spec
+      description: |
+        Writes nothing to AWS. The same bytes again make no new version. An admin's first spec creates the stack.
+      parameters:
+        - {name: If-Match, in: header, description: "The ETag that this edit started from; 412 if the spec has moved on.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+      requestBody: {$ref: "#/components/requestBodies/Spec"}
+      responses:
+        "200":
+          description: The stored version.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SpecVersion"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/spec/versions:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    get:
+      operationId: listSpecVersions
+      tags: [Specs]
+      summary: List spec versions
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/SpecVersionList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/imports:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: importServices
+      tags: [Specs]
+      summary: Import live services
+      description: |
+        Adds them to the spec, owns them and pins what they run. Writes nothing to AWS.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ImportRequest"}
+      responses:
+        "200":
+          description: What was imported and what was not.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ImportResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/forgets:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: forget
+      tags: [Specs]
+      summary: Give resources up
+      description: |
+        Drops them from the spec and from ownership. Writes nothing to AWS.
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ForgetRequest"}
+      responses:
+        "200":
+          description: What was forgotten.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ForgetResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/plans:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: createPlan
+      tags: [Plans]
+      summary: Plan the stored spec
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/PlanRequest"}
+      responses:
+        "201":
+          description: The saved plan.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Plan"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/previews:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: createPreview
+      tags: [Plans]
+      summary: Plan a spec without storing it
+      description: |
+        Only its author can apply the plan, which stores the spec.
+      parameters:
+        - {name: resetPins, in: query, description: "Take images from the spec too.", schema: {type: boolean}, x-go-type-skip-optional-pointer: false}
+      requestBody: {$ref: "#/components/requestBodies/Spec"}
+      responses:
+        "201":
+          description: The saved plan.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Plan"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/plans/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    get:
+      operationId: getPlan
+      tags: [Plans]
+      summary: Read a saved plan
+      responses:
+        "200":
+          description: The plan.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Plan"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/applies:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: apply
+      tags: [Runs]
+      summary: Apply the spec, a saved plan or staged pins
+      parameters:
+        - {$ref: "#/components/parameters/Follow"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/ApplyRequest"}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/deploys:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: deploy
+      tags: [Runs]
+      summary: Move services to new images or task definitions
+      parameters:
+        - {$ref: "#/components/parameters/Follow"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/DeployRequest"}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/rollbacks:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: rollback
+      tags: [Runs]
+      summary: Roll services back
+      description: |
+        Cancels the runs that hold or wait for them, needs no approval and passes a freeze.
+      parameters:
+        - {$ref: "#/components/parameters/Follow"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RollbackRequest"}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/restarts:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    post:
+      operationId: restart
+      tags: [Runs]
+      summary: Replace the tasks of services
+      parameters:
+        - {$ref: "#/components/parameters/Follow"}
+        - {$ref: "#/components/parameters/IdempotencyKey"}
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/RestartRequest"}
+      responses:
+        "202": {$ref: "#/components/responses/Accepted"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/services:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+    get:
+      operationId: listServices
+      tags: [Services]
+      summary: List a stack's services
+      description: |
+        Answers from Postgres, never from AWS.
+      parameters:
+        - {name: search, in: query, description: "Only addresses or images that hold this text.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {name: drifted, in: query, description: "Only services with drift.", schema: {type: boolean}, x-go-type-skip-optional-pointer: false}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Services by address.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/ServiceList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/services/{cluster}/{service}:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+      - {$ref: "#/components/parameters/ClusterPath"}
+      - {$ref: "#/components/parameters/ServicePath"}
+    get:
+      operationId: getService
+      tags: [Services]
+      summary: Read a service
+      responses:
+        "200":
+          description: The service.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Service"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/services/{cluster}/{service}/pins:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+      - {$ref: "#/components/parameters/ClusterPath"}
+      - {$ref: "#/components/parameters/ServicePath"}
+    get:
+      operationId: listPins
+      tags: [Services]
+      summary: List a service's pins
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first, without their definitions.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PinList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/stacks/{stack}/services/{cluster}/{service}/pins/{pin}:
+    parameters:
+      - {$ref: "#/components/parameters/StackPath"}
+      - {$ref: "#/components/parameters/ClusterPath"}
+      - {$ref: "#/components/parameters/ServicePath"}
+      - {$ref: "#/components/parameters/PinPath"}
+    get:
+      operationId: getPin
+      tags: [Services]
+      summary: Read a pin with its definition
+      parameters:
+        - {name: against, in: query, description: "Another pin of the service; fills in changes.", schema: {type: integer, format: int64}, x-go-type-skip-optional-pointer: false}
+      responses:
+        "200":
+          description: The pin.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/PinDetail"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs:
+    get:
+      operationId: listRuns
+      tags: [Runs]
+      summary: List runs
+      parameters:
+        - {name: stack, in: query, description: "Only this stack's.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {name: service, in: query, description: "Only those that moved or named this service, as cluster/name.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {name: status, in: query, schema: {$ref: "#/components/schemas/RunStatus"}, x-go-type-skip-optional-pointer: false}
+        - {name: kind, in: query, schema: {$ref: "#/components/schemas/RunKind"}, x-go-type-skip-optional-pointer: false}
+        - {name: active, in: query, description: "Only those that have not ended.", schema: {type: boolean}, x-go-type-skip-optional-pointer: false}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first, without their steps.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/RunList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    get:
+      operationId: getRun
+      tags: [Runs]
+      summary: Read a run
+      responses:
+        "200":
+          description: The run.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/events:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    get:
+      operationId: listRunEvents
+      tags: [Runs]
+      summary: Read or stream a run's events
+      description: |
+        With `Accept: text/event-stream` the answer is a stream. Each message has an Event as its data and the
+        event's `id` as its id. A last message named `end` holds the finished Run.
+      parameters:
+        - {name: Last-Event-ID, in: header, description: "Resume a stream after this event.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/EventList"}
+            text/event-stream:
+              schema: {type: string}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/result:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    get:
+      operationId: getRunResult
+      tags: [Runs]
+      summary: Wait for a run to end
+      description: |
+        Waits up to 50 seconds. A run that ended without success is a 409 problem holding `run`.
+      responses:
+        "200":
+          description: The run succeeded.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: postRunResult
+      tags: [Runs]
+      summary: Wait for a run to end
+      description: |
+        The same as GET, for `curl -X POST -L`, which keeps its method through redirects.
+      responses:
+        "200":
+          description: The run succeeded.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        "303": {$ref: "#/components/responses/SeeResult"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/cancel:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    post:
+      operationId: cancelRun
+      tags: [Runs]
+      summary: Cancel a run
+      description: |
+        Unfinished rollouts get the run's `onFailure`. Cancelling a staging run discards its pins.
+      responses:
+        "200":
+          description: The run, which may take a moment more to end.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/runs/{id}/approve:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    post:
+      operationId: approveRun
+      tags: [Runs]
+      summary: Approve a run's plan
+      description: |
+        By an operator other than the requester.
+      responses:
+        "200":
+          description: The run, now queued.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Run"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/me:
+    get:
+      operationId: getCaller
+      tags: [Access]
+      summary: Describe the calling token
+      responses:
+        "200":
+          description: The token.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/tokens:
+    get:
+      operationId: listTokens
+      tags: [Access]
+      summary: List tokens
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/TokenList"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: createToken
+      tags: [Access]
+      summary: Make a token
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/TokenRequest"}
+      responses:
+        "201":
+          description: The token, with its secret. It is not shown again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Token"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/tokens/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    delete:
+      operationId: revokeToken
+      tags: [Access]
+      summary: Revoke a token
+      responses:
+        "204":
+          description: Revoked.
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/audit:
+    get:
+      operationId: listAudit
+      tags: [Access]
+      summary: Read the audit log
+      description: |
+        Operators and admins.
+      parameters:
+        - {name: stack, in: query, description: "Only this stack's entries.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {name: actor, in: query, description: "Only this token's, by name.", schema: {type: string}, x-go-type-skip-optional-pointer: false}
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/AuditList"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks:
+    get:
+      operationId: listWebhooks
+      tags: [Webhooks]
+      summary: List webhooks
+      parameters:
+        - {$ref: "#/components/parameters/Limit"}
+        - {$ref: "#/components/parameters/Cursor"}
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/WebhookList"}
+        default: {$ref: "#/components/responses/Failure"}
+    post:
+      operationId: createWebhook
+      tags: [Webhooks]
+      summary: Add a webhook
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/WebhookRequest"}
+      responses:
+        "201":
+          description: The webhook, with its signing secret. It is not shown again.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Webhook"}
+        default: {$ref: "#/components/responses/Failure"}
+  /v1/webhooks/{id}:
+    parameters:
+      - {$ref: "#/components/parameters/ID"}
+    delete:
+      operationId: deleteWebhook
+      tags: [Webhooks]
+      summary: Remove a webhook
+      responses:
+        "204":
+          description: Removed.
+        default: {$ref: "#/components/responses/Failure"}
+  /healthz:
+    get:
+      operationId: getHealth
+      tags: [Health]
+      summary: The process is up
+      security: []
+      responses:
+        "200":
+          description: It is.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        default: {$ref: "#/components/responses/Failure"}
+  /readyz:
+    get:
+      operationId: getReadiness
+      tags: [Health]
+      summary: The server can reach Postgres
+      security: []
+      responses:
+        "200":
+          description: It can.
+          content:
+            application/json:
+              schema: {$ref: "#/components/schemas/Health"}
+        default: {$ref: "#/components/responses/Failure"}
+
+components:
+  securitySchemes:
+    bearer: {type: http, scheme: bearer}
+
+  parameters:
+    StackPath: {name: stack, in: path, required: true, schema: {type: string}}
+    ClusterPath: {name: cluster, in: path, required: true, schema: {type: string}}
+    ServicePath: {name: service, in: path, required: true, schema: {type: string}}
+    PinPath: {name: pin, in: path, required: true, schema: {type: integer, format: int64}}
+    ID: {name: id, in: path, required: true, schema: {type: string}}
+    Limit: {name: limit, in: query, description: 100 unless given., schema: {type: integer, minimum: 1, maximum: 1000}, x-go-type-skip-optional-pointer: false}
+    Cursor: {name: cursor, in: query, description: The nextCursor of the page before., schema: {type: string}, x-go-type-skip-optional-pointer: false}
+    Follow: {name: follow, in: query, description: Answer with a 303 to the run's result., schema: {type: boolean}, x-go-type-skip-optional-pointer: false}
+    IdempotencyKey:
+      name: Idempotency-Key
+      in: header
+      description: A key that this stack has seen gives its first run again; with another body, a 422.
+      schema: {type: string, maxLength: 255}
+      x-go-type-skip-optional-pointer: false
+
+  requestBodies:
+    Spec:
+      required: true
+      description: The spec, as YAML or JSON. With curl, use --data-binary.
+      content:
+        application/yaml:
+          schema: {type: string}
+
+  responses:
+    Failure:
+      description: The request failed.
+      content:
+        application/problem+json:
+          schema: {$ref: "#/components/schemas/Problem"}
+    Accepted:
+      description: The run is stored and will be carried out.
+      headers:
+        Location: {schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Run"}
+    SeeResult:
+      description: The run has not ended. Follow Location to wait for it.
+      headers:
+        Location: {schema: {type: string}}
+
+  schemas:
+    Problem:
+      type: object
+      required: [title, status, code, detail]
+      properties:
+        title: {type: string}
+        status: {type: integer}
+        code: {type: string, example: invalid_spec}
+        detail: {type: string, description: What is wrong and what to do next.}
+        errors: {type: array, items: {$ref: "#/components/schemas/Mistake"}}
+        run: {allOf: [{$ref: "#/components/schemas/Run"}], x-go-type-skip-optional-pointer: false}
+        requestId: {type: string}
+    Mistake:
+      type: object
+      required: [path, message]
+      properties:
+        path: {type: string, example: "services[0].desiredCount"}
+        line: {type: integer}
+        message: {type: string}
+    Health:
+      type: object
+      required: [status, version]
+      properties:
+        status: {type: string}
+        version: {type: string}
+        demo: {type: boolean, description: The server talks to its built-in simulator.}
+
+    StackSettings:
+      type: object
+      additionalProperties: false
+      properties:
+        region: {type: string, pattern: "^[a-z]{2,}(-[a-z]+)+-[0-9]+$", example: eu-west-1, description: The server's own by default.}
+        accountId: {type: string, pattern: "^[0-9]{12}$", example: "111122223333", description: Learnt at first contact if not given. Other accounts' credentials are refused.}
+        roleArn: {type: string, pattern: "^(arn:[a-z-]+:iam::[0-9]{12}:role/[!-~]+)?$", example: "arn:aws:iam::111122223333:role/pinion", description: A role to assume; empty for the server's own credentials., x-go-type-skip-optional-pointer: false}
+        externalId: {type: string, maxLength: 1224, x-go-type-skip-optional-pointer: false}
+        requireApproval: {type: boolean, x-go-type-skip-optional-pointer: false}
+        driftIntervalSeconds: {type: integer, minimum: 0, maximum: 604800, description: 300 by default; 0 turns the check off., x-go-type-skip-optional-pointer: false}
+    Stack:
+      type: object
+      required: [name, region, requireApproval, driftIntervalSeconds, specVersion, counts, createdAt]
+      properties:
+        name: {type: string}
+        region: {type: string}
+        accountId: {type: string}
+        roleArn: {type: string}
+        externalId: {type: string, description: Shown to admins only.}
+        requireApproval: {type: boolean}
+        driftIntervalSeconds: {type: integer}
+        specVersion: {type: integer, description: 0 before the first spec.}
+        freeze: {allOf: [{$ref: "#/components/schemas/Freeze"}], x-go-type-skip-optional-pointer: false}
+        counts: {$ref: "#/components/schemas/StackCounts"}
+        driftCheckedAt: {type: string, format: date-time}
+        driftError: {type: string, description: Why the last drift check failed.}
+        createdAt: {type: string, format: date-time}
+    StackCounts:
+      type: object
+      required: [services, unhealthy, drifted, activeRuns]
+      properties:
+        services: {type: integer}
+        unhealthy: {type: integer, description: "Services whose health is degraded, failed or missing."}
+        drifted: {type: integer}
+        activeRuns: {type: integer}
+    FreezeRequest:
+      type: object
+      additionalProperties: false
+      required: [reason, until]
+      properties:
+        reason: {type: string, minLength: 1, maxLength: 1000}
+        until: {type: string, format: date-time}
+    Freeze:
+      type: object
+      required: [reason, until, actor]
+      properties:
+        reason: {type: string}
+        until: {type: string, format: date-time}
+        actor: {type: string}
+
+    SpecVersion:
+      type: object
+      required: [version, actor, createdAt]
+      properties:
+        version: {type: integer}
+        actor: {type: string}
+        createdAt: {type: string, format: date-time}
+    ImportRequest:
+      type: object
+      additionalProperties: false
+      required: [cluster]
+      properties:
+        cluster: {type: string, minLength: 1, description: A name or an ARN.}
+        services: {allOf: [{$ref: "#/components/schemas/ServiceNames"}], description: Leave out to import the cluster itself and all its services.}
+        manage: {type: string, enum: [service, taskDefinition]}
+        dryRun: {type: boolean}
+    ImportResult:
+      type: object
+      required: [imported, skipped, spec, specVersion]
+      properties:
+        imported: {type: array, items: {type: string}, description: Addresses.}
+        skipped: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        spec: {type: string, description: The whole spec after the import.}
+        specVersion: {type: integer, description: Unchanged by a dry run.}
+    ForgetRequest:
+      type: object
+      additionalProperties: false
+      required: [addresses]
+      properties:
+        addresses: {type: array, minItems: 1, items: {type: string, example: service/shop/web}}
+    ForgetResult:
+      type: object
+      required: [forgotten, specVersion]
+      properties:
+        forgotten: {type: array, items: {type: string}}
+        specVersion: {type: integer}
+
+    PlanRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        resetPins: {type: boolean, description: Take images from the spec too.}
+    Plan:
+      type: object
+      required: [id, stack, specVersion, preview, actor, createdAt, requires, changes, problems, warnings]
+      properties:
+        id: {type: string}
+        stack: {type: string}
+        specVersion: {type: integer, description: "For a preview, the version that applying it would replace."}
+        preview: {type: boolean}
+        actor: {type: string}
+        createdAt: {type: string, format: date-time}
+        requires: {type: array, items: {type: string, example: "overwrite:service/shop/web"}, description: The consent that a run must give in allow.}
+        changes: {type: array, items: {$ref: "#/components/schemas/Change"}}
+        problems: {type: array, items: {$ref: "#/components/schemas/Finding"}, description: Any of these fails a run before its first write.}
+        warnings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+    Change:
+      type: object
+      required: [address, action, fields]
+      properties:
+        address: {type: string, example: service/shop/web}
+        action: {type: string, enum: [create, update, replace, delete, adopt, forget]}
+        replacesTasks: {type: boolean, description: The change starts a rollout.}
+        fields: {type: array, items: {$ref: "#/components/schemas/Field"}}
+    Field:
+      type: object
+      required: [path, cause]
+      properties:
+        path: {type: string, example: "taskDefinition.containerDefinitions[app].environment[LOG_LEVEL]"}
+        before: {description: Any JSON value; left out if unset.}
+        after: {description: Any JSON value; left out if unset.}
+        cause: {type: string, enum: [spec, pin, drift]}
+        effect: {type: string, enum: [update, roll, replace], description: "In place, by replacing tasks, or by re-creating the resource."}
+    Finding:
+      type: object
+      required: [code, address, message]
+      properties:
+        code: {type: string, example: long_arn_format_required}
+        address: {type: string}
+        path: {type: string}
+        message: {type: string}
+
+    Allow:
+      type: array
+      description: Consent from a plan's requires, whole or as the bare word.
+      items: {type: string, pattern: "^(destroy|adopt|overwrite)(:.+)?$", example: "overwrite:service/shop/web"}
+    TimeoutSeconds:
+      type: integer
+      minimum: 1
+      maximum: 604800
+      description: For each rollout, counted from its start. 900 by default. Bake time is added.
+    OnFailure:
+      type: string
+      enum: [rollback, rollback_all, leave]
+      description: Roll back the failed service (the default), all that the run moved, or nothing.
+    MaxParallel:
+      type: integer
+      minimum: 1
+      maximum: 10000
+      description: The most rollouts at once. With it, none starts after one has failed.
+    Metadata:
+      type: object
+      maxProperties: 32
+      description: Free text kept with the run. The CLI and dashboard know commit, url and message.
+      additionalProperties: {type: string, maxLength: 2048}
+    ServiceName:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1, description: "web, or shop/web where that is ambiguous."}
+    ServiceNames:
+      type: array
+      minItems: 1
+      items: {$ref: "#/components/schemas/ServiceName"}
+    ApplyRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        planId: {type: string, minLength: 1, description: "Apply exactly this plan, or fail as plan_stale."}
+        pinsFrom: {type: array, minItems: 1, maxItems: 1000, items: {type: string}, description: "Ship the pins that these runs staged, and nothing else."}
+        resetPins: {type: boolean, description: Take images from the spec too.}
+        allow: {$ref: "#/components/schemas/Allow"}
+        timeoutSeconds: {$ref: "#/components/schemas/TimeoutSeconds"}
+        onFailure: {$ref: "#/components/schemas/OnFailure"}
+        maxParallel: {$ref: "#/components/schemas/MaxParallel"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+    DeployRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        image: {type: string, minLength: 1, description: For every container in the stack that runs this repository.}
+        fromRun: {type: string, minLength: 1, description: Promote the images that this run shipped in another stack.}
+        services: {type: array, minItems: 1, items: {$ref: "#/components/schemas/DeployTarget"}, description: "Beside image or fromRun, bare names narrow the choice."}
+        apply: {type: boolean, description: "With false, register the revisions and stage pins for pinsFrom.", x-go-type-skip-optional-pointer: false}
+        allow: {$ref: "#/components/schemas/Allow"}
+        timeoutSeconds: {$ref: "#/components/schemas/TimeoutSeconds"}
+        onFailure: {$ref: "#/components/schemas/OnFailure"}
+        maxParallel: {$ref: "#/components/schemas/MaxParallel"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+    DeployTarget:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1}
+        images: {type: object, minProperties: 1, additionalProperties: {type: string}, description: Images by container name.}
+        taskDefinition: {description: "A revision such as web:7, or a whole RegisterTaskDefinition document.", x-go-type: json.RawMessage}
+        fromLive: {type: boolean, description: "Start from what is running, which keeps a hotfix. Images are laid over it."}
+    RollbackRequest:
+      type: object
+      additionalProperties: false
+      properties:
+        services: {type: array, minItems: 1, items: {$ref: "#/components/schemas/RollbackTarget"}}
+        runId: {type: string, minLength: 1, description: Undo all that this run moved; refused if those pins have moved on.}
+        to: {type: integer, format: int64, minimum: 1, description: "A pin's id, when services names one service."}
+        allow: {$ref: "#/components/schemas/Allow"}
+        timeoutSeconds: {$ref: "#/components/schemas/TimeoutSeconds"}
+        onFailure: {$ref: "#/components/schemas/OnFailure"}
+        maxParallel: {$ref: "#/components/schemas/MaxParallel"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+    RollbackTarget:
+      type: object
+      additionalProperties: false
+      required: [name]
+      properties:
+        name: {type: string, minLength: 1}
+        to: {type: integer, format: int64, minimum: 1, description: The id of a pin that was good once.}
+    RestartRequest:
+      type: object
+      additionalProperties: false
+      required: [services]
+      properties:
+        services: {$ref: "#/components/schemas/ServiceNames"}
+        allow: {$ref: "#/components/schemas/Allow"}
+        timeoutSeconds: {$ref: "#/components/schemas/TimeoutSeconds"}
+        onFailure: {$ref: "#/components/schemas/OnFailure"}
+        maxParallel: {$ref: "#/components/schemas/MaxParallel"}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+
+    RunKind: {type: string, enum: [apply, deploy, rollback, restart]}
+    RunStatus: {type: string, enum: [awaiting_approval, queued, running, succeeded, failed, cancelled]}
+    Run:
+      type: object
+      required: [id, stack, kind, status, actor, specVersion, services, tasks, createdAt]
+      properties:
+        id: {type: string}
+        stack: {type: string}
+        kind: {$ref: "#/components/schemas/RunKind"}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        staging: {type: boolean, description: A deploy with apply set to false.}
+        actor: {type: string}
+        approver: {type: string}
+        specVersion: {type: integer}
+        planId: {type: string, description: The saved plan that it applies or that awaits approval.}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+        error: {allOf: [{$ref: "#/components/schemas/RunError"}], x-go-type-skip-optional-pointer: false}
+        services: {type: array, items: {$ref: "#/components/schemas/ServiceResult"}}
+        tasks: {type: array, items: {$ref: "#/components/schemas/Task"}}
+        steps: {type: array, items: {$ref: "#/components/schemas/Step"}}
+        createdAt: {type: string, format: date-time}
+        startedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time}
+        expiresAt: {type: string, format: date-time, description: When a run awaiting approval is given up.}
+    RunError:
+      type: object
+      required: [code, message]
+      properties:
+        code: {type: string, example: rollout_failed}
+        message: {type: string}
+    ServiceResult:
+      type: object
+      required: [address]
+      properties:
+        address: {type: string}
+        outcome: {type: string, enum: [deployed, unchanged, staged, failed, rolled_back, superseded, skipped], description: Left out until it is known.}
+        code: {type: string, description: "How it failed: rollout_failed, rollout_timed_out, rollout_superseded, rollback_failed, task_failed and so on."}
+        from: {type: string, example: "web:6"}
+        to: {type: string, example: "web:7"}
+        images: {type: object, additionalProperties: {type: string}, description: "The images that the run ships, by container."}
+        reason: {type: string}
+        evidence: {type: array, items: {type: string}, description: "Stop reasons and service events, kept from the time of the failure."}
+        logStream: {type: string, description: "Of a container that failed, as group:stream."}
+    Task:
+      type: object
+      required: [address, arn, container]
+      properties:
+        address: {type: string}
+        arn: {type: string}
+        container: {type: string}
+        exitCode: {type: integer, description: "Left out while it runs, and if it never started.", x-go-type-skip-optional-pointer: false}
+        reason: {type: string}
+        logStream: {type: string, description: "As group:stream."}
+    Step:
+      type: object
+      required: [address, summary, status]
+      properties:
+        address: {type: string}
+        summary: {type: string}
+        status: {type: string, enum: [pending, running, succeeded, failed, skipped]}
+        startedAt: {type: string, format: date-time}
+        finishedAt: {type: string, format: date-time}
+    Event:
+      type: object
+      required: [id, at, type, message]
+      properties:
+        id: {type: integer, format: int64, description: Rises within a run.}
+        at: {type: string, format: date-time}
+        type: {type: string, enum: [run, step, waiting, rollout, outcome], description: "The run's status, a step, a wait on AWS, a rollout's progress or a service's outcome."}
+        address: {type: string}
+        message: {type: string}
+        counts: {allOf: [{$ref: "#/components/schemas/Counts"}], x-go-type-skip-optional-pointer: false}
+    Counts:
+      type: object
+      required: [desired, running, pending]
+      properties:
+        desired: {type: integer}
+        running: {type: integer}
+        pending: {type: integer}
+
+    Service:
+      type: object
+      required: [address, cluster, name, manage, health, counts, scalingPolicies, drift]
+      properties:
+        address: {type: string}
+        cluster: {type: string}
+        name: {type: string}
+        manage: {type: string, enum: [service, taskDefinition]}
+        pin: {allOf: [{$ref: "#/components/schemas/Pin"}], description: The current pin., x-go-type-skip-optional-pointer: false}
+        health: {type: string, enum: [healthy, deploying, degraded, failed, missing, unknown]}
+        arn: {type: string}
+        clusterArn: {type: string}
+        liveRevision: {type: string, example: "web:7"}
+        liveRevisionArn: {type: string}
+        counts: {$ref: "#/components/schemas/Counts"}
+        scalingPolicies: {type: object, additionalProperties: {type: string}, description: ARNs by policy name.}
+        drift: {type: array, items: {$ref: "#/components/schemas/Drift"}}
+        observedAt: {type: string, format: date-time}
+    Drift:
+      type: object
+      required: [path]
+      properties:
+        path: {type: string}
+        expected: {description: What Pinion last set; left out if unset.}
+        live: {description: What AWS has; left out if unset.}
+    Pin:
+      type: object
+      required: [id, address, status, current, revision, revisionArn, images, actor, createdAt]
+      properties:
+        id: {type: integer, format: int64}
+        address: {type: string}
+        status: {type: string, enum: [pending, good, failed, staged, discarded, reverted]}
+        current: {type: boolean}
+        revision: {type: string, example: "web:7"}
+        revisionArn: {type: string}
+        images: {type: object, additionalProperties: {type: string}, description: By container name.}
+        runId: {type: string, description: Left out for an import.}
+        actor: {type: string}
+        createdAt: {type: string, format: date-time}
+    PinDetail:
+      type: object
+      required: [pin, definition, changes]
+      properties:
+        pin: {$ref: "#/components/schemas/Pin"}
+        definition: {type: object, description: The RegisterTaskDefinition document.}
+        changes: {type: array, items: {$ref: "#/components/schemas/Field"}, description: From the pin named by against to this one.}
+
+    Role: {type: string, enum: [viewer, deployer, operator, admin]}
+    TokenRequest:
+      type: object
+      additionalProperties: false
+      required: [name, role]
+      properties:
+        name: {type: string, pattern: "^[A-Za-z0-9][A-Za-z0-9@._+-]{0,99}$", example: shop-ci, description: Runs and the audit log show it as the actor.}
+        role: {$ref: "#/components/schemas/Role"}
+        stacks: {type: array, minItems: 1, items: {type: string, minLength: 1}, description: Leave out for every stack.}
+        services: {type: array, minItems: 1, items: {type: string, minLength: 1}, description: "Names, or cluster/name. Leave out for every service."}
+        expiresAt: {type: string, format: date-time}
+    Token:
+      type: object
+      required: [id, name, role, createdAt]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        role: {$ref: "#/components/schemas/Role"}
+        stacks: {type: array, items: {type: string}}
+        services: {type: array, items: {type: string}}
+        token: {type: string, description: "The secret, only when the token is made."}
+        createdAt: {type: string, format: date-time}
+        expiresAt: {type: string, format: date-time}
+        revokedAt: {type: string, format: date-time}
+        lastUsedAt: {type: string, format: date-time, description: To the minute.}
+    AuditEntry:
+      type: object
+      required: [id, at, actor, action, result]
+      properties:
+        id: {type: integer, format: int64}
+        at: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string, example: run.deploy}
+        stack: {type: string}
+        subject: {type: string, description: "What was acted on, such as a run's id or a token's name."}
+        result: {type: string, enum: [done, refused]}
+        detail: {type: string}
+        requestId: {type: string}
+
+    WebhookEvent: {type: string, enum: [run.succeeded, run.failed, run.cancelled, run.awaiting_approval, drift.detected]}
+    WebhookFormat: {type: string, enum: [json, slack]}
+    WebhookRequest:
+      type: object
+      additionalProperties: false
+      required: [url]
+      properties:
+        url: {type: string, maxLength: 2048}
+        format: {$ref: "#/components/schemas/WebhookFormat"}
+        events: {type: array, minItems: 1, items: {$ref: "#/components/schemas/WebhookEvent"}, description: Leave out for every event.}
+        stacks: {type: array, minItems: 1, items: {type: string, minLength: 1}, description: Leave out for every stack.}
+    Webhook:
+      type: object
+      required: [id, url, format, createdAt]
+      properties:
+        id: {type: string}
+        url: {type: string}
+        format: {$ref: "#/components/schemas/WebhookFormat"}
+        events: {type: array, items: {$ref: "#/components/schemas/WebhookEvent"}}
+        stacks: {type: array, items: {type: string}}
+        secret: {type: string, description: "The Standard Webhooks signing secret, only when the webhook is made."}
+        lastError: {type: string, description: "Why the last delivery failed, if it did."}
+        createdAt: {type: string, format: date-time}
+
+    StackList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Stack"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    SpecVersionList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/SpecVersion"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    ServiceList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Service"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    PinList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Pin"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    RunList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Run"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    EventList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Event"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    TokenList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Token"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    AuditList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}
+        nextCursor: {type: string, description: Empty on the last page.}
+    WebhookList:
+      type: object
+      required: [items, nextCursor]
+      properties:
+        items: {type: array, items: {$ref: "#/components/schemas/Webhook"}}
+        nextCursor: {type: string, description: Empty on the last page.}
