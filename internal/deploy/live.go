@@ -10,41 +10,47 @@ import (
 type Scope struct {
 	// Addresses are the clusters, capacity providers, services and autoscaling to read in full.
 	Addresses []Address
-	// Targets are autoscaling addresses of which only the scalable target matters.
-	Targets []Address
-	// Detailed are the services that need the members ECS keeps only on service revisions.
+	// Detailed are the services, among those, that need the members ECS keeps only on service revisions.
 	Detailed []Address
-	// Revisions are task definition references whose status matters.
+	// Targets are autoscaling addresses of which it only matters whether they exist.
+	Targets []Address
+	// Revisions are task definitions, as family or family:revision, whose status matters.
 	Revisions []string
-	// Definitions are references of which only the content matters, so a cache may answer.
+	// Definitions are revisions of which only the content matters, so a cache may answer.
 	Definitions []string
 	// ARNFormat asks whether new services get long ARNs.
 	ARNFormat bool
 }
 
-// Live is one read of AWS.
-type Live struct {
-	Resources map[Address]Resource
-	// Revisions are keyed by family or family:revision. One that does not exist has no entry.
-	Revisions map[string]Revision
-	// ShortARNs is set when the account would give a new service a short ARN.
-	ShortARNs bool
-	// At is when the read began.
-	At time.Time
+// IsEmpty reports whether there is nothing to read.
+func (s Scope) IsEmpty() bool {
+	return len(s.Addresses)+len(s.Targets)+len(s.Revisions)+len(s.Definitions) == 0 && !s.ARNFormat
 }
 
-// Revision looks a task definition up by family, family:revision or ARN.
-func (l Live) Revision(reference string) Revision { return l.Revisions[NameOf(reference)] }
+// Live is what has been read of AWS. What was read and found missing has a zero entry.
+type Live struct {
+	Resources   map[Address]Resource
+	Targets     map[Address]bool
+	Revisions   map[string]Revision
+	Definitions map[string]Revision
+	// ShortARNs says whether the account would give a new service a short ARN.
+	ShortARNs *bool
+}
 
-// Revision is a registered task definition.
+// NewLive is a Live of which nothing has been read.
+func NewLive() *Live {
+	return &Live{
+		Resources: map[Address]Resource{}, Targets: map[Address]bool{},
+		Revisions: map[string]Revision{}, Definitions: map[string]Revision{},
+	}
+}
+
+// Revision is a registered task definition. The zero Revision is missing.
 type Revision struct {
-	ARN string
+	ARN string `json:"arn,omitempty"`
 	// Definition is in the form of a RegisterTaskDefinition request.
-	Definition doc.Value
-	// Active is known only for a Scope's Revisions.
-	Active bool
-	// Ours is set if Pinion registered it.
-	Ours bool
+	Definition doc.Value `json:"definition,omitzero"`
+	Active     bool      `json:"-"`
 }
 
 // The statuses of ECS resources that Pinion acts on.
@@ -91,7 +97,8 @@ type ServiceState struct {
 	Counts      Counts
 	Deployments []Deployment
 	// Events are newest first.
-	Events []ServiceEvent
+	Events    []ServiceEvent
+	CreatedAt time.Time
 	// AsOf is the newest time that the read shows, by AWS's clock.
 	AsOf time.Time
 }
@@ -159,10 +166,4 @@ type LiveContainer struct {
 	// ExitCode is nil if it never ran to an end.
 	ExitCode *int
 	Reason   string
-}
-
-// Call is a write to AWS: an operation's name and its request.
-type Call struct {
-	Operation string    `json:"operation"`
-	Input     doc.Value `json:"input"`
 }

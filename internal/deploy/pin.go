@@ -87,3 +87,6 @@ const (
 
 // OnTrial reports whether the move makes a pin that has yet to prove itself.
 func (m PinMove) OnTrial() bool { return m.Action == PinNew || m.Action == PinShip }
+
+// Revision is what the pin points at.
+func (p Pin) Revision() Revision { return Revision{ARN: p.RevisionARN, Definition: p.Definition} }

@@ -12,6 +12,32 @@ type Spec struct {
 	Services          []ServiceSpec `json:"services,omitempty"`
 }
 
+// Addresses lists all that the spec declares.
+func (s Spec) Addresses() []Address {
+	var addresses []Address
+	for _, provider := range s.CapacityProviders {
+		addresses = append(addresses, KindCapacityProvider.At(provider.Get("name").Text()))
+	}
+	for _, cluster := range s.Clusters {
+		addresses = append(addresses, KindCluster.At(cluster.Get("clusterName").Text()))
+	}
+	for _, definition := range s.TaskDefinitions {
+		addresses = append(addresses, FamilyAddress(definition))
+	}
+	for _, service := range s.Services {
+		addresses = append(addresses, service.Address())
+		if service.AutoScaling.Exists() {
+			addresses = append(addresses, service.Address().As(KindAutoScaling))
+		}
+	}
+	return addresses
+}
+
+// FamilyAddress is the address of a task definition's family.
+func FamilyAddress(definition doc.Value) Address {
+	return KindTaskDefinition.At(definition.Get("family").Text())
+}
+
 // ServiceSpec is one entry of a spec's services.
 type ServiceSpec struct {
 	// Request is the CreateService request. It always has a cluster, as a name or an ARN.

@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pinionhq/pinion/internal/doc"
@@ -28,6 +29,15 @@ type Target struct {
 	AccountID  string
 	RoleARN    string
 	ExternalID string
+}
+
+// Holds reports whether an ARN is in the account and Region. A bare name always is.
+func (t Target) Holds(nameOrARN string) bool {
+	parts := strings.Split(nameOrARN, ":")
+	if parts[0] != "arn" || len(parts) < 6 {
+		return true
+	}
+	return parts[3] == t.Region && (parts[4] == t.AccountID || t.AccountID == "")
 }
 
 // Freeze stops a stack's releases for a time.
@@ -71,7 +81,7 @@ type Record struct {
 	// Unsettled holds the revision ARNs that a service may be on through Pinion's own
 	// doing, while a rollout is unfinished or after one was left failed.
 	Unsettled []string `json:"unsettled,omitempty"`
-	// Revision is the ARN that the last apply used for a task definition family.
+	// Revision is the ARN registered for a task definition family that no service uses.
 	Revision string `json:"revision,omitempty"`
 }
 
@@ -86,12 +96,17 @@ func (r Record) Applied() doc.Value {
 	return r.Sent[0]
 }
 
-// Trace is one value that a write of ours replaced. For a while afterwards,
-// a read that shows Before is AWS lagging.
+// Equal reports whether two records say the same.
+func (r Record) Equal(other Record) bool { return doc.Of(r).Equal(doc.Of(other)) }
+
+// Trace is one value that a write of ours changed. For a while afterwards,
+// a read that shows the state before it is AWS lagging.
 type Trace struct {
 	Path   string    `json:"path"`
 	Before doc.Value `json:"before,omitzero"`
 	After  doc.Value `json:"after,omitzero"`
+	// At is when the write was made. Storing the trace sets it.
+	At time.Time `json:"-"`
 }
 
 // Stored is what Postgres holds that bears on one request.
@@ -106,4 +121,8 @@ type Stored struct {
 	Named map[int64]Pin
 	// Foreign names the stack that owns each address this one wants and cannot have.
 	Foreign map[Address]string
+	// Registered holds the task definition families in which Pinion has made revisions.
+	Registered map[Address]bool
+	// Traces are those of recent writes, oldest first.
+	Traces map[Address][]Trace
 }
