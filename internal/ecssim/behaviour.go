@@ -1,0 +1,85 @@
+package ecssim
+
+import (
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Behaviour is how tasks of an image fare. Each value but Runs is also the
+// word that selects it when it appears in an image's tag.
+type Behaviour string
+
+// The behaviours.
+const (
+	Runs       Behaviour = ""       // starts and stays healthy
+	Crashes    Behaviour = "crash"  // exits 137, out of memory; counts to the circuit breaker
+	CannotPull Behaviour = "nopull" // never starts and has no exit code; counts to the circuit breaker
+	Loops      Behaviour = "loop"   // exits 7, unnoticed by the circuit breaker
+	Hangs      Behaviour = "hang"   // is never placed, so leaves only service events
+)
+
+func (w *world) imageBehaviour(image string) Behaviour {
+	if behaviour, ok := w.Images[image]; ok {
+		return behaviour
+	}
+	name, _, _ := strings.Cut(image, "@")
+	_, tag, _ := strings.Cut(lastSegment(name), ":")
+	for word := range strings.FieldsFuncSeq(tag, func(c rune) bool { return c < 'a' || c > 'z' }) {
+		switch behaviour := Behaviour(word); behaviour {
+		case Crashes, CannotPull, Loops, Hangs:
+			return behaviour
+		}
+	}
+	return Runs
+}
+
+// behaviour says how tasks of a document's taskDefinition fare, and which
+// container is to blame. Only an essential container can bring a task down.
+func (r *request) behaviour(doc object) (Behaviour, object) {
+	for _, container := range r.definition(doc.str("taskDefinition")).containers() {
+		if behaviour := r.world.imageBehaviour(container.str("image")); behaviour != Runs && container.flag("essential") {
+			return behaviour, container
+		}
+	}
+	return Runs, nil
+}
+
+// fate is how a task will end if nobody stops it.
+type fate struct {
+	Exits     map[string]object // exitCode and reason, by container; the others exit 0
+	PullError string            // if set, the task never starts
+	After     *time.Duration    // nil means TaskTime
+}
+
+func fateOf(behaviour Behaviour, container object) *fate {
+	f, name := &fate{Exits: map[string]object{}}, container.str("name")
+	switch behaviour {
+	case Crashes:
+		f.Exits[name] = object{"exitCode": 137, "reason": "OutOfMemoryError: Container killed due to memory usage"}
+	case Loops:
+		f.Exits[name] = object{"exitCode": 7}
+	case CannotPull:
+		f.PullError = "CannotPullContainerError: pull image manifest has been retried 1 time(s): failed to resolve ref " + container.str("image") + ": not found"
+	}
+	return f
+}
+
+// obey applies a container override whose command is ["exit", N] or ["sleep", SECONDS].
+func (f *fate) obey(override object) {
+	command := override.strs("command")
+	if len(command) != 2 {
+		return
+	}
+	switch command[0] {
+	case "exit":
+		if code, err := strconv.Atoi(command[1]); err == nil {
+			f.Exits[override.str("name")] = object{"exitCode": code}
+		}
+	case "sleep":
+		if duration, err := time.ParseDuration(command[1] + "s"); err == nil {
+			f.After = &duration
+			delete(f.Exits, override.str("name"))
+		}
+	}
+}
