@@ -172,8 +172,8 @@ func TestKeepDropsOutputMembersAtEveryDepth(t *testing.T) {
 
 func TestHasPath(t *testing.T) {
 	for path, want := range map[string]bool{
-		"family":                                     true,
-		"containerDefinitions[]":                     true,
+		"family":                 true,
+		"containerDefinitions[]": true,
 		"containerDefinitions[].environment[].value": true,
 		"containerDefinitions[].dockerLabels.team":   true,
 		"containerDefinitions.name":                  false,

@@ -7,6 +7,7 @@ import (
 
 	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
 	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	ecstypes "github.com/aws/aws-sdk-go-v2/service/ecs/types"
 
 	"github.com/pinionhq/pinion/internal/doc"
 )
@@ -60,6 +61,26 @@ func Request(operation string) *Shape {
 
 // Members are the top-level members of an operation's request, sorted.
 func Members(operation string) []string { return Request(operation).MemberNames() }
+
+// described holds what AWS answers when asked about the thing that an operation makes.
+var described = map[string]reflect.Type{
+	"CreateCapacityProvider": reflect.TypeFor[ecstypes.CapacityProvider](),
+	"CreateCluster":          reflect.TypeFor[ecstypes.Cluster](),
+	"RegisterTaskDefinition": reflect.TypeFor[ecstypes.TaskDefinition](),
+	"CreateService":          reflect.TypeFor[ecstypes.Service](),
+}
+
+// ReadOnly names the top-level members that describe output has and the request
+// does not, for the four operations that make an ECS resource.
+func ReadOnly(operation string) []string {
+	var names []string
+	for field := range described[operation].Fields() {
+		if name := memberName(field.Name); field.IsExported() && !HasPath(operation, name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
 
 // HasPath reports whether an operation's request has a path such as
 // containerDefinitions[].environment[].value.

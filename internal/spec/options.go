@@ -1,0 +1,164 @@
+package spec
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pinionhq/pinion/internal/awsschema"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// services splits each entry into its request, its autoscaling and its pinion block.
+func (r *reader) services(entries []entry) []deploy.ServiceSpec {
+	named := serviceIndex{}
+	for _, e := range entries {
+		named.add(services.address(e.value))
+	}
+	var specs []deploy.ServiceSpec
+	for _, e := range entries {
+		specs = append(specs, deploy.ServiceSpec{
+			Request:     e.value.Without("autoScaling", "pinion"),
+			AutoScaling: e.value.Get("autoScaling"),
+			Options: deploy.ServiceOptions{
+				DependsOn:     r.dependsOn(e, named),
+				Manage:        r.manage(e),
+				Ignore:        r.ignore(e),
+				BeforeRollout: r.beforeRollout(e),
+			},
+		})
+	}
+	r.checkCycles(specs)
+	return specs
+}
+
+// serviceIndex finds services by any of their names: web, shop/web or service/shop/web.
+type serviceIndex map[string][]deploy.Address
+
+func (index serviceIndex) add(service deploy.Address) {
+	for _, name := range []string{service.Name(), service.Path(), string(service)} {
+		index[name] = append(index[name], service)
+	}
+}
+
+func (r *reader) dependsOn(e entry, named serviceIndex) []deploy.Address {
+	var addresses []deploy.Address
+	seen := map[deploy.Address]bool{}
+	names := e.within("pinion.dependsOn")
+	for i, name := range names.value.Items() {
+		switch matches := named[name.Text()]; {
+		case !name.Exists():
+		case len(matches) == 0:
+			r.addf(names.item(i), "the spec has no service %s%s", quote(name.Text()), didYouMean(r.nearest(name.Text(), maps.Keys(named))))
+		case len(matches) > 1:
+			r.addf(names.item(i), "%s is a service in %d clusters: name one, as in %s", quote(name.Text()), len(matches), quote(matches[0].Path()))
+		case !seen[matches[0]]:
+			seen[matches[0]] = true
+			addresses = append(addresses, matches[0])
+		}
+	}
+	return addresses
+}
+
+// checkCycles names each cycle of dependsOn at the service that closes it.
+func (r *reader) checkCycles(specs []deploy.ServiceSpec) {
+	unvisited := map[deploy.Address][]deploy.Address{}
+	for _, service := range specs {
+		unvisited[service.Address()] = service.Options.DependsOn
+	}
+	var trail []string
+	onTrail := map[deploy.Address]int{}
+	var visit func(service deploy.Address)
+	visit = func(service deploy.Address) {
+		dependencies := unvisited[service]
+		delete(unvisited, service)
+		onTrail[service], trail = len(trail), append(trail, service.Path())
+		for _, dependency := range dependencies {
+			if start, closes := onTrail[dependency]; closes {
+				r.addf(r.entries[service].at("pinion.dependsOn"), "these services wait for each other: %s", describeCycle(trail[start:]))
+			} else {
+				visit(dependency)
+			}
+		}
+		delete(onTrail, service)
+		trail = trail[:len(trail)-1]
+	}
+	for _, service := range specs {
+		visit(service.Address())
+	}
+}
+
+func describeCycle(names []string) string {
+	var text strings.Builder
+	for _, name := range names[:min(len(names), maxListed)] {
+		text.WriteString(quote(name) + " → ")
+	}
+	if len(names) > maxListed {
+		fmt.Fprintf(&text, "%d more → ", len(names)-maxListed)
+	}
+	return text.String() + quote(names[0])
+}
+
+func (r *reader) manage(e entry) deploy.Manage {
+	manage := deploy.Manage(e.value.Get("pinion.manage").Text())
+	if manage == deploy.ManageTaskDefinition && e.value.Get("autoScaling").Exists() {
+		r.addf(e.at("autoScaling"), "with manage: taskDefinition, Pinion only moves the service's revision: leave autoscaling to the service's owner")
+	}
+	return manage
+}
+
+func (r *reader) ignore(e entry) []string {
+	paths := e.within("pinion.ignore")
+	for i, path := range paths.value.Items() {
+		if path.Exists() {
+			r.checkIgnorable(paths.item(i))
+		}
+	}
+	return paths.value.Texts()
+}
+
+func (r *reader) checkIgnorable(path field) {
+	if slices.Contains([]string{"serviceName", "cluster", "taskDefinition", "clientToken"}, path.text()) {
+		r.addf(path, "%s cannot be left to others", path.text())
+		return
+	}
+	shape, walked := awsschema.Request("CreateService"), ""
+	for step := range strings.SplitSeq(path.text(), ".") {
+		name, _, indexed := strings.Cut(step, "[")
+		next := shape.Members[name]
+		switch {
+		case shape.Members == nil:
+			r.addf(path, "%s can only be ignored whole", strings.TrimSuffix(walked, "."))
+			return
+		case next != nil && indexed:
+			r.addf(path, "%s can only be ignored whole", walked+name)
+			return
+		case next == nil:
+			meant := r.nearest(name, maps.Keys(shape.Members))
+			if meant != "" {
+				meant = walked + meant
+			}
+			r.addf(path, "CreateService has no member %s%s", quote(walked+name), didYouMean(meant))
+			return
+		}
+		shape, walked = next, walked+name+"."
+	}
+}
+
+func (r *reader) beforeRollout(e entry) *deploy.OneOffTask {
+	task := e.value.Get("pinion.beforeRollout")
+	if !r.checkSyntax(e.within("pinion.beforeRollout"), "container", ecsName) {
+		return nil
+	}
+	container := task.Get("container").Text()
+	family := e.value.Get("taskDefinition").Text()
+	if containers := r.definition(family).Get("containerDefinitions"); !containers.IsEmpty() && !containers.Find("name", container).Exists() {
+		var names []string
+		for _, other := range containers.Items()[:min(containers.Len(), maxListed)] {
+			names = append(names, quote(other.Get("name").Text()))
+		}
+		r.addf(e.at("pinion.beforeRollout.container"), "%s has no container %s; expected %s", quote(family), quote(container), oneOf(names))
+	}
+	return &deploy.OneOffTask{Container: container, Command: task.Get("command").Texts()}
+}

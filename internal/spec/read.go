@@ -1,0 +1,122 @@
+// Package spec reads, checks and edits the YAML or JSON file that declares a stack.
+package spec
+
+import (
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Read turns a spec's source into a Spec. Its error is a *deploy.Error: too_large
+// for a source past a limit, or else invalid_spec, with the path and line of every mistake.
+func Read(source []byte) (deploy.Spec, error) {
+	file, err := read(source)
+	if err != nil {
+		return deploy.Spec{}, err
+	}
+	return file.spec, nil
+}
+
+// ReadTaskDefinition reads one RegisterTaskDefinition document, which may be
+// describe output. Its errors are as Read's.
+func ReadTaskDefinition(source []byte) (doc.Value, error) {
+	parsed, err := parse(source)
+	if err != nil {
+		return doc.Value{}, err
+	}
+	var r reader
+	definition := r.entry(parsed.top(), taskDefinitions)
+	r.checkTaskDefinition(definition)
+	if err := r.err(); err != nil {
+		return doc.Value{}, err
+	}
+	return definition.value, nil
+}
+
+// file is a source that has been read without a mistake.
+type file struct {
+	parsed
+	spec    deploy.Spec
+	entries map[deploy.Address]entry
+}
+
+// entry is one item of a section: what it holds, and where it is written.
+type entry struct {
+	field
+	value doc.Value
+}
+
+func read(source []byte) (*file, error) {
+	parsed, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	r := reader{entries: map[deploy.Address]entry{}}
+	lists := r.sections(parsed.top())
+	for _, section := range sections {
+		if count := len(lists[section.name].items()); count > maxEntries {
+			return nil, deploy.Errorf(deploy.CodeTooLarge,
+				"the spec has %d %s, and the limit is %d: split it into several stacks", count, section.name, maxEntries)
+		}
+	}
+	var spec deploy.Spec
+	spec.CapacityProviders = values(r.section(lists, capacityProviders, r.checkCapacityProvider))
+	spec.Clusters = values(r.section(lists, clusters, r.checkCluster))
+	spec.TaskDefinitions = values(r.section(lists, taskDefinitions, r.checkTaskDefinition))
+	spec.Services = r.services(r.section(lists, services, r.checkService))
+	if err := r.err(); err != nil {
+		return nil, err
+	}
+	return &file{parsed: parsed, spec: spec, entries: r.entries}, nil
+}
+
+// reader reads one source, and goes on past a mistake so as to find them all.
+type reader struct {
+	mistakes
+	entries map[deploy.Address]entry
+}
+
+// sections picks the spec's lists out of its top level.
+func (r *reader) sections(top field) map[string]field {
+	lists := map[string]field{}
+	if !r.expect(top, object, "an object with "+oneOf(sectionNames())) {
+		return lists
+	}
+	for _, member := range r.members(top) {
+		switch {
+		case isIgnoredAtTop(member):
+		case specShape().Members[member.name] == nil:
+			r.unknownMember(member, specShape())
+		case !member.isNull() && r.expect(member, list, "a list"):
+			lists[member.name] = member
+		}
+	}
+	return lists
+}
+
+// section reads a section's entries, checks each, and files it under its address.
+func (r *reader) section(lists map[string]field, s *section, check func(entry)) []entry {
+	var entries []entry
+	for _, item := range lists[s.name].items() {
+		e := r.entry(item, s)
+		check(e)
+		if !e.value.Member(s.nameMember).Exists() {
+			continue
+		}
+		address := s.address(e.value)
+		if first, taken := r.entries[address]; taken {
+			r.addf(e.at(s.nameMember), "%s is declared twice; the first is %s, on line %d", quote(string(address)), first.path, first.line)
+			continue
+		}
+		r.entries[address] = e
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+func values(entries []entry) []doc.Value {
+	var documents []doc.Value
+	for _, e := range entries {
+		documents = append(documents, e.value)
+	}
+	return documents
+}
