@@ -1,0 +1,167 @@
+package view
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pinionhq/pinion/api"
+)
+
+// Plan prints a plan as a diff, with what stands in its way last, beside the prompt.
+func (p *Printer) Plan(plan api.Plan) {
+	p.Linef("%s %s", strong.of("Plan for "+plan.Stack), faint.of("("+planSource(plan)+")"))
+	for _, change := range plan.Changes {
+		sign, colour := signOf(change.Action)
+		p.Blank()
+		p.Linef("%s  %s", colour.bold().of(sign+" "+change.Address), colour.of(actionOf(change)))
+		p.fields(change.Fields)
+	}
+	p.Blank()
+	p.Linef("%s", strong.of(planSummary(plan)))
+	p.findings(caution.bold().of("Warning"), plan.Warnings)
+	if len(plan.Requires) > 0 {
+		p.Blank()
+		p.Linef("%s", caution.bold().of("This plan needs your consent:"))
+		consents := table{indent: "  "}
+		for _, consent := range plan.Requires {
+			consents.add(consent, faint.of(meaningOf(consent)))
+		}
+		p.table(&consents)
+	}
+	p.findings(bad.bold().of("Problem"), plan.Problems)
+}
+
+func (p *Printer) fields(fields []api.Field) {
+	for _, field := range fields {
+		note := noteOn(field)
+		if note != "" {
+			note = "  " + note
+		}
+		switch {
+		case field.Before == nil && field.After == nil:
+			p.Linef("    %s %s%s", caution.of("~"), field.Path, faint.of(note))
+		case field.Before == nil:
+			p.value(good, "+", field.Path, field.After, note)
+		case field.After == nil:
+			p.value(bad, "-", field.Path, field.Before, note)
+		case len(encode(field.Before, ""))+len(encode(field.After, "")) > inlineWidth:
+			p.value(bad, "-", field.Path, field.Before, "")
+			p.value(good, "+", field.Path, field.After, note)
+		default:
+			p.Linef("    %s %s: %s → %s%s", caution.of("~"), field.Path,
+				bad.of(encode(field.Before, "")), good.of(encode(field.After, "")), faint.of(note))
+		}
+	}
+}
+
+func (p *Printer) value(colour tone, sign, path string, value any, note string) {
+	lines := valueLines(value)
+	p.Linef("    %s %s: %s%s", colour.of(sign), path, colour.of(lines[0]), faint.of(note))
+	for _, line := range lines[1:] {
+		p.Linef("      %s", colour.of(line))
+	}
+}
+
+func (p *Printer) findings(label Text, findings []api.Finding) {
+	for _, finding := range findings {
+		p.Blank()
+		p.Linef("%s: %s %s", label, placeOf(finding), faint.of("("+finding.Code+")"))
+		p.Linef("  | %s", finding.Message)
+	}
+}
+
+// inlineWidth is the most JSON that shares a line with its path.
+const inlineWidth = 80
+
+func valueLines(value any) []string {
+	if line := encode(value, ""); len(line) <= inlineWidth {
+		return []string{line}
+	}
+	return strings.Split(encode(value, "  "), "\n")
+}
+
+func planSource(plan api.Plan) string {
+	if plan.Preview {
+		return "preview, plan " + plan.ID
+	}
+	return fmt.Sprintf("spec version %d, plan %s", plan.SpecVersion, plan.ID)
+}
+
+// planSummary is like "2 to create, 1 to update."
+func planSummary(plan api.Plan) string {
+	var actions []api.ChangeAction
+	counts := map[api.ChangeAction]int{}
+	for _, change := range plan.Changes {
+		if !slices.Contains(actions, change.Action) {
+			actions = append(actions, change.Action)
+		}
+		counts[change.Action]++
+	}
+	var parts []string
+	for _, action := range actions {
+		parts = append(parts, fmt.Sprintf("%d to %s", counts[action], words(action)))
+	}
+	if len(plan.Problems) > 0 {
+		parts = append(parts, Count(len(plan.Problems), "problem"))
+	}
+	return joinOr(parts, "No changes") + "."
+}
+
+func signOf(action api.ChangeAction) (string, tone) {
+	switch action {
+	case api.ChangeActionCreate:
+		return "+", good
+	case api.ChangeActionDelete:
+		return "-", bad
+	case api.ChangeActionReplace:
+		return "-/+", bad
+	case api.ChangeActionUpdate:
+		return "~", caution
+	}
+	return "*", busy
+}
+
+func actionOf(change api.Change) string {
+	if change.ReplacesTasks && change.Action != api.ChangeActionCreate {
+		return words(change.Action) + ", replaces tasks"
+	}
+	return words(change.Action)
+}
+
+// noteOn says what is unusual about a field: a cause other than the spec, or a drastic effect.
+func noteOn(field api.Field) string {
+	var notes []string
+	switch field.Cause {
+	case api.FieldCauseSpec, "":
+	case api.FieldCauseDrift:
+		notes = append(notes, "changed outside Pinion")
+	default:
+		notes = append(notes, "from "+words(field.Cause))
+	}
+	switch field.Effect {
+	case api.FieldEffectUpdate, api.FieldEffectRoll, "":
+	case api.FieldEffectReplace:
+		notes = append(notes, "forces replacement")
+	default:
+		notes = append(notes, words(field.Effect))
+	}
+	if len(notes) == 0 {
+		return ""
+	}
+	return "# " + strings.Join(notes, ", ")
+}
+
+func meaningOf(consent string) string {
+	word, _, _ := strings.Cut(consent, ":")
+	return map[string]string{
+		"destroy":   "deletes or re-creates it",
+		"adopt":     "takes over what exists already",
+		"overwrite": "undoes someone else's change",
+	}[word]
+}
+
+func placeOf(finding api.Finding) string {
+	return cmp.Or(strings.TrimSpace(finding.Address+" "+finding.Path), "the stack")
+}

@@ -1,0 +1,142 @@
+package view
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/term"
+)
+
+// Printer writes to one stream, in colour if the stream and the environment allow.
+type Printer struct {
+	raw      io.Writer
+	coloured io.Writer
+	// dumb is set for a terminal whose cursor cannot be moved, or a CI log posing as a terminal.
+	dumb bool
+	err  error
+}
+
+// NewPrinter makes a Printer. environ is as os.Environ returns it.
+func NewPrinter(w io.Writer, environ []string) *Printer {
+	isSet := func(name string) bool {
+		return slices.ContainsFunc(environ, func(entry string) bool {
+			value, ok := strings.CutPrefix(entry, name+"=")
+			return ok && value != ""
+		})
+	}
+	coloured := colorprofile.NewWriter(w, environ)
+	if isSet("NO_COLOR") {
+		coloured.Profile = colorprofile.NoTTY
+	}
+	return &Printer{raw: w, coloured: coloured, dumb: isSet("CI") || slices.Contains(environ, "TERM=dumb")}
+}
+
+// IsTerminal reports whether a stream, in or out, is a terminal.
+func IsTerminal(stream any) bool {
+	file, ok := stream.(term.File)
+	return ok && term.IsTerminal(file.Fd())
+}
+
+// IsTerminal reports whether the Printer writes to a terminal.
+func (p *Printer) IsTerminal() bool { return IsTerminal(p.raw) }
+
+// Err is the first write that failed.
+func (p *Printer) Err() error { return p.err }
+
+func (p *Printer) write(w io.Writer, s string) {
+	if p.err == nil {
+		_, p.err = io.WriteString(w, s)
+	}
+}
+
+// Linef prints Textf's result as a line.
+func (p *Printer) Linef(format string, args ...any) {
+	p.write(p.coloured, strings.TrimRight(Textf(format, args...).safe, " ")+"\n")
+}
+
+// Blank prints an empty line.
+func (p *Printer) Blank() { p.Linef("") }
+
+// Prompt prints a question, and leaves the cursor after it.
+func (p *Printer) Prompt(question string) { p.write(p.coloured, strong.of(question).safe+" ") }
+
+// JSON prints a value for scripts.
+func (p *Printer) JSON(value any) { p.write(p.raw, encode(value, "  ")+"\n") }
+
+// Document prints a file: byte for byte, unless a terminal would read it.
+func (p *Printer) Document(source string) {
+	if !p.IsTerminal() {
+		p.write(p.raw, source)
+		return
+	}
+	for line := range strings.Lines(source) {
+		p.Linef("%s", line)
+	}
+}
+
+// table lines its cells up in columns.
+type table struct {
+	indent string
+	rows   [][]Text
+}
+
+func newTable(headings ...string) *table {
+	row := make([]Text, len(headings))
+	for i, heading := range headings {
+		row[i] = faint.of(heading)
+	}
+	return &table{rows: [][]Text{row}}
+}
+
+func (t *table) add(cells ...any) {
+	row := make([]Text, len(cells))
+	for i, cell := range cells {
+		row[i] = text(cell)
+	}
+	t.rows = append(t.rows, row)
+}
+
+// fact adds a label and its value, unless the value is empty.
+func (t *table) fact(label string, value any) {
+	if text(value).safe != "" {
+		t.add(faint.of(label), value)
+	}
+}
+
+func (t *table) lines() []Text {
+	widths := map[int]int{}
+	for _, row := range t.rows {
+		for column, cell := range row {
+			widths[column] = max(widths[column], lipgloss.Width(cell.safe))
+		}
+	}
+	lines := make([]Text, len(t.rows))
+	for i, row := range t.rows {
+		var cells []string
+		for column, cell := range row {
+			if widths[column] > 0 {
+				cells = append(cells, cell.safe+strings.Repeat(" ", widths[column]-lipgloss.Width(cell.safe)))
+			}
+		}
+		lines[i] = Text{t.indent + strings.TrimRight(strings.Join(cells, "  "), " ")}
+	}
+	return lines
+}
+
+func (p *Printer) table(t *table) {
+	for _, line := range t.lines() {
+		p.Linef("%s", line)
+	}
+}
+
+// list prints a table with headings, or says that it has no rows.
+func (p *Printer) list(t *table, none string) {
+	if len(t.rows) == 1 {
+		p.Linef("%s", none)
+		return
+	}
+	p.table(t)
+}

@@ -1,0 +1,137 @@
+package view
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pinionhq/pinion/api"
+)
+
+// Started names a run that is about to be followed.
+func (p *Printer) Started(run api.Run) {
+	p.Linef("%s on %s, run %s", strong.of(title(run)), strong.of(run.Stack), run.ID)
+	if run.Status == api.RunStatusAwaitingApproval {
+		p.Linef("%s Another operator gives it with: pinion approve %s", caution.of("It needs approval."), run.ID)
+	}
+}
+
+// Verdict prints how a run stands: the cause of any failure first, then each service's outcome.
+func (p *Printer) Verdict(run api.Run) {
+	headline := Textf("%s on %s: %s", title(run), run.Stack, words(run.Status))
+	p.Linef("%s %s", toneOf(string(run.Status)).bold().of(headline), faint.of("(run "+run.ID+took(run)+")"))
+	if run.Error != nil {
+		p.Linef("  | %s %s", run.Error.Message, faint.of("("+run.Error.Code+")"))
+	}
+	for _, service := range run.Services {
+		p.cause(service)
+	}
+	for _, task := range run.Tasks {
+		p.failedTask(task)
+	}
+	if len(run.Services) == 0 {
+		return
+	}
+	outcomes := table{indent: "  "}
+	for _, service := range run.Services {
+		outcomes.add(short(service.Address), state(cmp.Or(service.Outcome, "pending")), move(service), faint.of(images(service.Images)))
+	}
+	p.Blank()
+	p.table(&outcomes)
+}
+
+// cause explains a service that has something to explain.
+func (p *Printer) cause(service api.ServiceResult) {
+	facts := table{indent: "    "}
+	facts.fact("reason", service.Reason)
+	for _, evidence := range service.Evidence {
+		facts.fact("evidence", evidence)
+	}
+	facts.fact("log stream", service.LogStream)
+	facts.fact("code", service.Code)
+	if len(facts.rows) == 0 || service.Outcome == api.ServiceResultOutcomeSkipped && service.Code == "" {
+		return
+	}
+	p.Blank()
+	p.Linef("  Service %s: %s", strong.of(short(service.Address)), state(service.Outcome))
+	p.table(&facts)
+}
+
+func (p *Printer) failedTask(task api.Task) {
+	ending := bad.of("did not finish")
+	switch {
+	case task.ExitCode == nil && task.Reason == "", task.ExitCode != nil && *task.ExitCode == 0:
+		return
+	case task.ExitCode != nil:
+		ending = bad.of(Textf("exited %d", *task.ExitCode))
+	}
+	facts := table{indent: "    "}
+	facts.fact("reason", task.Reason)
+	facts.fact("log stream", task.LogStream)
+	facts.fact("task", task.ARN)
+	p.Blank()
+	p.Linef("  Task before %s: %s %s", strong.of(short(task.Address)), task.Container, ending)
+	p.table(&facts)
+}
+
+// Run prints all that is known of a run.
+func (p *Printer) Run(run api.Run) {
+	p.Verdict(run)
+	facts := table{indent: "  "}
+	facts.fact("requested", When(run.CreatedAt)+" by "+run.Actor)
+	facts.fact("approved by", run.Approver)
+	facts.fact("expires", When(run.ExpiresAt))
+	facts.fact("spec version", run.SpecVersion)
+	facts.fact("plan", run.PlanID)
+	for _, key := range slices.Sorted(maps.Keys(run.Metadata)) {
+		facts.fact("metadata", key+"="+run.Metadata[key])
+	}
+	p.Blank()
+	p.table(&facts)
+	if len(run.Steps) == 0 {
+		return
+	}
+	steps := table{indent: "  "}
+	for _, step := range run.Steps {
+		steps.add(state(step.Status), step.Address, step.Summary)
+	}
+	p.Blank()
+	p.table(&steps)
+}
+
+// Runs prints a list of runs.
+func (p *Printer) Runs(runs []api.Run) {
+	t := newTable("RUN", "STACK", "KIND", "STATUS", "SERVICES", "BY", "REQUESTED")
+	for _, run := range runs {
+		services := Count(len(run.Services), "service")
+		if len(run.Services) == 1 {
+			services = short(run.Services[0].Address)
+		}
+		t.add(run.ID, run.Stack, strings.ToLower(title(run)), state(run.Status), services, run.Actor, When(run.CreatedAt))
+	}
+	p.list(t, "No runs.")
+}
+
+func title(run api.Run) string {
+	if run.Staging {
+		return "Staging"
+	}
+	kind := []rune(cmp.Or(words(run.Kind), "run"))
+	return strings.ToUpper(string(kind[:1])) + string(kind[1:])
+}
+
+func took(run api.Run) string {
+	if run.StartedAt.IsZero() || run.FinishedAt.IsZero() {
+		return ""
+	}
+	return ", " + run.FinishedAt.Sub(run.StartedAt).Round(time.Second).String()
+}
+
+func move(service api.ServiceResult) string {
+	if service.From == "" || service.To == "" || service.From == service.To {
+		return cmp.Or(service.To, service.From)
+	}
+	return service.From + " → " + service.To
+}
