@@ -1,0 +1,192 @@
+package spec
+
+import (
+	"errors"
+	"slices"
+
+	"go.yaml.in/yaml/v4"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Add appends entries to a spec's source, which may be empty. It keeps the source's
+// format, order, comments and anchors. It fails as Read would if the whole is not a valid spec.
+func Add(source []byte, more deploy.Spec) ([]byte, error) {
+	old, err := read(source)
+	if errors.Is(err, errEmpty) {
+		old, err = blank(source)
+	}
+	if err != nil {
+		return nil, err
+	}
+	want := deploy.Spec{
+		CapacityProviders: slices.Concat(old.spec.CapacityProviders, more.CapacityProviders),
+		Clusters:          slices.Concat(old.spec.Clusters, more.Clusters),
+		TaskDefinitions:   slices.Concat(old.spec.TaskDefinitions, more.TaskDefinitions),
+		Services:          slices.Concat(old.spec.Services, more.Services),
+	}
+	return old.rewrite(want, nil)
+}
+
+// Remove takes resources out of a spec's source, along with what depends on them:
+// a service's autoscaling, and its mentions in dependsOn. Addresses that the spec does
+// not have are passed over. It fails as Read would if a service still needs a removed family.
+func Remove(source []byte, addresses []deploy.Address) ([]byte, error) {
+	old, err := read(source)
+	if err != nil {
+		return nil, err
+	}
+	gone := map[deploy.Address]bool{}
+	for _, address := range addresses {
+		gone[address] = true
+	}
+	kept := func(s *section, entries []doc.Value) []doc.Value {
+		return slices.DeleteFunc(slices.Clone(entries), func(entry doc.Value) bool { return gone[s.address(entry)] })
+	}
+	want := deploy.Spec{
+		CapacityProviders: kept(capacityProviders, old.spec.CapacityProviders),
+		Clusters:          kept(clusters, old.spec.Clusters),
+		TaskDefinitions:   kept(taskDefinitions, old.spec.TaskDefinitions),
+	}
+	for _, service := range old.spec.Services {
+		if gone[service.Address().As(deploy.KindAutoScaling)] {
+			service.AutoScaling = doc.Value{}
+		}
+		service.Options.DependsOn = slices.DeleteFunc(slices.Clone(service.Options.DependsOn), func(a deploy.Address) bool { return gone[a] })
+		if !gone[service.Address()] {
+			want.Services = append(want.Services, service)
+		}
+	}
+	return old.rewrite(want, gone)
+}
+
+// blank is a source that holds only comments, if anything, as a spec with nothing in it.
+func blank(source []byte) (*file, error) {
+	text, err := decodeText(source)
+	if err != nil {
+		return nil, err
+	}
+	document := &yaml.Node{Kind: yaml.DocumentNode, HeadComment: commentsIn(text), Content: []*yaml.Node{{Kind: object}}}
+	return &file{parsed: parsed{text: text, document: document}}, nil
+}
+
+// rewrite gives the source of want, which is the file's entries less those gone, and then new ones.
+func (f *file) rewrite(want deploy.Spec, gone map[deploy.Address]bool) ([]byte, error) {
+	if sameSpec(want, f.spec) && f.entries != nil {
+		return f.text, nil
+	}
+	named := serviceIndex{}
+	for _, service := range want.Services {
+		named.add(service.Address())
+	}
+	top := f.top().node
+	for _, s := range sections {
+		written, old := f.top().member(s.name), s.entriesOf(f.spec, nil)
+		var items []*yaml.Node
+		for i, entry := range old {
+			if !gone[s.address(entry)] {
+				items = append(items, written.node.Content[i])
+			}
+		}
+		if s == services {
+			f.editServices(items, want.Services, named)
+		}
+		for _, entry := range s.entriesOf(want, named)[len(items):] {
+			items = append(items, render(entry))
+		}
+		if len(items) > 0 || len(old) > 0 {
+			top = withMember(top, s.name, withItems(written.node, items), sectionsAfter(s)...)
+		}
+	}
+	source, err := f.format(top)
+	if err != nil {
+		return nil, err
+	}
+	if err := readsAs(source, want); err != nil {
+		return nil, err
+	}
+	return source, nil
+}
+
+// editServices replaces each written service that no longer means what is wanted of it.
+func (f *file) editServices(written []*yaml.Node, want []deploy.ServiceSpec, named serviceIndex) {
+	for i := range written {
+		service, entry := want[i], f.entries[want[i].Address()]
+		if entry.value.Get("autoScaling").Exists() && !service.AutoScaling.Exists() {
+			written[i] = withMember(written[i], "autoScaling", nil)
+		}
+		// A name stops being right when its service goes, and when a namesake comes.
+		dependsOn := entry.within("pinion.dependsOn")
+		if !slices.ContainsFunc(dependsOn.value.Texts(), func(name string) bool {
+			return len(named[name]) != 1 || !slices.Contains(service.Options.DependsOn, named[name][0])
+		}) {
+			continue
+		}
+		var names *yaml.Node
+		if len(service.Options.DependsOn) > 0 {
+			names = withItems(dependsOn.node, render(doc.Of(named.shortest(service.Options.DependsOn))).Content)
+		}
+		options := withMember(entry.at("pinion").node, "dependsOn", names)
+		if len(options.Content) == 0 {
+			options = nil
+		}
+		written[i] = withMember(written[i], "pinion", options)
+	}
+}
+
+// readsAs makes sure that an edit changed nothing but what it was meant to.
+func readsAs(source []byte, want deploy.Spec) error {
+	got, err := Read(source)
+	if err != nil {
+		return err
+	}
+	if !sameSpec(got, want) {
+		return errors.New("the edited spec does not read back as what was meant")
+	}
+	return nil
+}
+
+func sameSpec(a, b deploy.Spec) bool {
+	return !slices.ContainsFunc(sections, func(s *section) bool {
+		return !slices.EqualFunc(s.entriesOf(a, nil), s.entriesOf(b, nil), doc.Value.Equal)
+	})
+}
+
+// entriesOf are a spec's entries in this section, as a user would write them.
+func (s *section) entriesOf(spec deploy.Spec, named serviceIndex) []doc.Value {
+	switch s {
+	case capacityProviders:
+		return spec.CapacityProviders
+	case clusters:
+		return spec.Clusters
+	case taskDefinitions:
+		return spec.TaskDefinitions
+	}
+	entries := make([]doc.Value, len(spec.Services))
+	for i, service := range spec.Services {
+		entries[i] = service.Request.With("autoScaling", service.AutoScaling)
+		options := doc.Of(service.Options)
+		if len(service.Options.DependsOn) > 0 {
+			options = options.With("dependsOn", named.shortest(service.Options.DependsOn))
+		}
+		if !options.IsEmpty() {
+			entries[i] = entries[i].With("pinion", options)
+		}
+	}
+	return entries
+}
+
+func sectionsAfter(s *section) []string { return sectionNames()[slices.Index(sections, s)+1:] }
+
+// shortest names each service as web, or as shop/web where that would be ambiguous.
+func (index serviceIndex) shortest(addresses []deploy.Address) []string {
+	names := make([]string, len(addresses))
+	for i, address := range addresses {
+		names[i] = address.Path()
+		if slices.Equal(index[address.Name()], []deploy.Address{address}) {
+			names[i] = address.Name()
+		}
+	}
+	return names
+}
