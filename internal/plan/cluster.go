@@ -1,0 +1,125 @@
+package plan
+
+import (
+	"slices"
+
+	"github.com/pinionhq/pinion/internal/check"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+const (
+	providersMember = "capacityProviders"
+	strategyMember  = "defaultCapacityProviderStrategy"
+)
+
+func (p *planner) planCluster(declared doc.Value) {
+	address := deploy.KindCluster.At(declared.Get("clusterName").Text())
+	desired := p.withoutManagedInstances(declared)
+	p.attached[address] = namesIn(desired.Get(providersMember))
+	live, read := p.resource(address)
+	if !read {
+		return
+	}
+	var after []int
+	for _, name := range p.attached[address] {
+		after = append(after, p.stepsOf(deploy.KindCapacityProvider.At(name))...)
+		if !live.Exists() || !slices.Contains(namesIn(live.Doc.Get(providersMember)), name) {
+			p.needProvider(address, name)
+		}
+	}
+
+	if !live.Exists() {
+		p.checked(address, check.Cluster(declared))
+		step := creation(live, "CreateCluster", desired)
+		step.After = after
+		p.upsert(deploy.Change{Address: address, Action: deploy.ActionCreate, Fields: clusterRules.listing(desired.Without("clusterName"))}, desired, step)
+		return
+	}
+
+	c := clusterRules.compare(desired, p.stored.Records[address].Sent, p.withoutManagedInstances(live.Doc), nil)
+	p.attached[address] = namesIn(c.wanted.Get(providersMember))
+	if len(c.diffs) > 0 {
+		p.checked(address, check.Cluster(declared))
+	}
+	step := deploy.Step{After: after, Writes: tagWrites(live.ARN, c), Traces: c.diffs.traces()}
+	if members := c.diffs.members("tags", providersMember, strategyMember); len(members) > 0 {
+		input := withDisabledSettings(clusterRules.explicit(c.wanted, c.live), c.live).Pick(members...)
+		step.Writes = append(step.Writes, deploy.Write{Call: call("UpdateCluster", input.With("cluster", address.Name())), Until: deploy.UntilReady})
+	}
+	if len(c.diffs.under(providersMember, strategyMember)) == 0 {
+		p.upsert(deploy.Change{Address: address, Fields: c.diffs.fields("")}, desired, step)
+		return
+	}
+	p.swapProviders(address, desired, c, step)
+}
+
+// swapProviders attaches the new providers beside the old. Those go only once the services have moved.
+func (p *planner) swapProviders(address deploy.Address, desired doc.Value, c comparison, step deploy.Step) {
+	put := func(providers []string) deploy.Write {
+		return deploy.Write{Until: deploy.UntilReady, Call: call("PutClusterCapacityProviders", doc.Object{
+			"cluster": address.Name(), providersMember: providers, strategyMember: c.wanted.Get(strategyMember).Or(none),
+		})}
+	}
+	before, wanted := unique(namesIn(c.live.Get(providersMember))), unique(p.attached[address])
+	both := unique(slices.Concat(before, wanted))
+	if len(both) > len(before) || len(c.diffs.under(strategyMember)) > 0 {
+		step.Writes = append(step.Writes, put(both))
+	}
+	change := deploy.Change{Address: address, Fields: c.diffs.fields("")}
+	if len(both) == len(wanted) {
+		p.upsert(change, desired, step)
+		return
+	}
+
+	record := p.stored.Records[address]
+	midway := desired.With(providersMember, both)
+	step.Traces = clusterRules.diff(c.live, c.wanted.With(providersMember, both)).traces()
+	p.upsert(change, midway, step)
+	record.Sent = []doc.Value{midway}
+	p.detachments = append(p.detachments, deploy.Step{
+		Address: address, Summary: "detach capacity providers", Cleanup: true, Writes: []deploy.Write{put(wanted)},
+		Ledger: &deploy.Ledger{Before: record, After: deploy.Record{Sent: []doc.Value{desired}}},
+		Traces: clusterRules.diff(c.wanted.With(providersMember, both), c.wanted).traces(),
+	})
+}
+
+// A setting cannot be removed, only disabled.
+func withDisabledSettings(wanted, live doc.Value) doc.Value {
+	settings := wanted.Get("settings").Items()
+	for _, setting := range live.Get("settings").Items() {
+		if !wanted.Get("settings").Find("name", setting.Get("name").Text()).Exists() {
+			settings = append(settings, setting.With("value", "disabled"))
+		}
+	}
+	return wanted.With("settings", settings)
+}
+
+// A Managed Instances provider joins its cluster by being created in it, not through the cluster's list.
+func (p *planner) withoutManagedInstances(cluster doc.Value) doc.Value {
+	return cluster.With(providersMember, cluster.Get(providersMember).Map(func(name doc.Value) doc.Value {
+		provider := deploy.KindCapacityProvider.At(deploy.NameOf(name.Text()))
+		if isManagedInstances(p.declared[provider].Or(p.stored.Records[provider].Applied())) {
+			return doc.Value{}
+		}
+		return name
+	}))
+}
+
+func (p *planner) removeCluster(address deploy.Address, servicesDeleted int, after []int) {
+	live, read := p.resource(address)
+	if !read {
+		return
+	}
+	step := deploy.Step{Address: address, Cleanup: true, After: after}
+	if live.Exists() {
+		step.Writes = []deploy.Write{{Call: call("DeleteCluster", doc.Object{"cluster": address.Name()}), Until: deploy.UntilGone}}
+		stillUsed := slices.ContainsFunc(p.stored.Spec.Spec.Services, func(s deploy.ServiceSpec) bool { return s.Address().Cluster() == address.Name() })
+		if stillUsed || live.ActiveServices > servicesDeleted {
+			p.problem(deploy.CodeClusterNotEmpty, address, "it has left the spec but will still hold services; remove them, or forget the cluster to keep it")
+		}
+	}
+	p.remove(step)
+}
+
+func namesIn(list doc.Value) []string { return list.Map(bareName).Texts() }

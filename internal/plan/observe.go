@@ -1,0 +1,68 @@
+package plan
+
+import (
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Observe sums up the services that a stack owns, with their drift from what was last applied.
+// A service that is lagging is left out.
+func Observe(stored deploy.Stored, live *deploy.Live) (map[deploy.Address]deploy.Observation, Needs) {
+	r := newReader(stored, live)
+	observations := map[deploy.Address]deploy.Observation{}
+	for address, record := range stored.Records {
+		if address.Kind() != deploy.KindService || !record.Owned() {
+			continue
+		}
+		if observation, read := r.observe(address, record); read {
+			observations[address] = observation
+		}
+	}
+	return observations, r.needs
+}
+
+func (r *reader) observe(address deploy.Address, record deploy.Record) (deploy.Observation, bool) {
+	service, serviceRead := r.service(address, record.Sent...)
+	scalingRecord := r.stored.Records[address.As(deploy.KindAutoScaling)]
+	scaling, scalingRead := deploy.Resource{}, true
+	if scalingRecord.Owned() {
+		scaling, scalingRead = r.resource(address.As(deploy.KindAutoScaling))
+	}
+	running, runningRead := r.running(address, service)
+	if !serviceRead || !scalingRead || !runningRead {
+		return deploy.Observation{}, false
+	}
+	if !service.Exists() {
+		missing := deploy.Drift{Path: "status", Expected: doc.Of(deploy.StatusActive), Live: doc.Of("MISSING")}
+		return deploy.Observation{Health: deploy.HealthMissing, Drift: []deploy.Drift{missing}}, true
+	}
+
+	drift := serviceRules(service.Doc).drift(configurations(record.Sent), liveConfiguration(service), record.Options.Ignore).asDrift("")
+	drift = append(drift, revisionDrift(r.stored.Current[address], record, running).asDrift("taskDefinition")...)
+	drift = append(drift, scalingRules.drift(scalingRecord.Sent, scaling.Doc, nil).asDrift("autoScaling")...)
+	state := service.Service
+	return deploy.Observation{
+		Health: health(state), ARN: service.ARN, ClusterARN: state.ClusterARN, RevisionARN: state.RevisionARN,
+		Counts: state.Counts, PolicyARNs: scaling.PolicyARNs, Drift: drift,
+	}, true
+}
+
+func (ds differences) asDrift(prefix string) []deploy.Drift {
+	var drift []deploy.Drift
+	for _, field := range ds.fields(prefix) {
+		drift = append(drift, deploy.Drift{Path: field.Path, Expected: field.After, Live: field.Before})
+	}
+	return drift
+}
+
+func health(service deploy.ServiceState) deploy.Health {
+	switch primary := service.Primary(); {
+	case primary.State == deploy.RolloutFailed:
+		return deploy.HealthFailed
+	case primary.ID != "" && !isComplete(service, primary):
+		return deploy.HealthDeploying
+	case service.Counts.Running < service.Counts.Desired:
+		return deploy.HealthDegraded
+	}
+	return deploy.HealthHealthy
+}

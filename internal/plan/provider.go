@@ -1,0 +1,104 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/pinionhq/pinion/internal/check"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+func isManagedInstances(provider doc.Value) bool {
+	return provider.Get("managedInstancesProvider").Exists()
+}
+
+func providersOf(strategy doc.Value) []string {
+	return namesIn(strategy.Map(func(item doc.Value) doc.Value { return item.Get("capacityProvider") }))
+}
+
+func (p *planner) planProvider(desired doc.Value) {
+	address := deploy.KindCapacityProvider.At(desired.Get("name").Text())
+	live, read := p.resource(address)
+	if !read {
+		return
+	}
+	change := deploy.Change{Address: address}
+	var step deploy.Step
+	c := providerRules.compare(desired, p.stored.Records[address].Sent, live.Doc, nil)
+	switch {
+	case !live.Exists():
+		change.Action, change.Fields = deploy.ActionCreate, providerRules.listing(desired.Without("name"))
+		step = creation(live, "CreateCapacityProvider", desired)
+	case c.diffs.effect() == replace:
+		change.Action, change.Fields = deploy.ActionReplace, c.diffs.fields("")
+		p.needUnused(address, c)
+		step = creation(deploy.Resource{Status: deploy.StatusInactive}, "CreateCapacityProvider", desired)
+		step.Writes = slices.Insert(step.Writes, 0, deleteProvider(address, live))
+		step.Traces = append(step.Traces, c.diffs.traces()...)
+	default:
+		change.Fields = c.diffs.fields("")
+		step = deploy.Step{Writes: tagWrites(live.ARN, c), Traces: c.diffs.traces()}
+		if members := c.diffs.members("tags"); len(members) > 0 {
+			input := providerRules.explicit(c.wanted, c.live).Pick(append(members, "name", "cluster")...)
+			for _, r := range providerRules.rules {
+				if r.OnChange == replace && r.Path != "cluster" { // The update has no such members.
+					input = input.Without(r.Path)
+				}
+			}
+			step.Writes = append(step.Writes, deploy.Write{Call: call("UpdateCapacityProvider", input), Until: deploy.UntilReady})
+		}
+	}
+	if len(step.Writes) > 0 {
+		p.checked(address, check.CapacityProvider(desired))
+	}
+	step.After = p.stepsOf(deploy.KindCluster.At(deploy.NameOf(desired.Get("cluster").Text())))
+	p.upsert(change, desired, step)
+}
+
+// needUnused refuses to replace a provider under the tasks that run on it.
+func (p *planner) needUnused(provider deploy.Address, c comparison) {
+	for _, cluster := range p.stored.Spec.Spec.Clusters {
+		live, _ := p.resource(deploy.KindCluster.At(cluster.Get("clusterName").Text()))
+		if live.Exists() && slices.Contains(namesIn(live.Doc.Get(providersMember)), provider.Name()) {
+			p.problem(deploy.CodeProviderInUse, provider,
+				"%s cannot change while cluster %s uses the provider. Give the provider a new name too, and one apply swaps them safely",
+				c.diffs.where(func(d difference) bool { return d.effect == replace }).paths(), cluster.Get("clusterName").Text())
+		}
+	}
+}
+
+// needProvider reports whether a provider exists or will, and makes it a problem if not.
+func (p *planner) needProvider(user deploy.Address, name string) bool {
+	provider := deploy.KindCapacityProvider.At(name)
+	if name == "FARGATE" || name == "FARGATE_SPOT" || p.declared[provider].Exists() {
+		return true
+	}
+	live, read := p.resource(provider)
+	if read && !live.Exists() {
+		p.problem(deploy.CodeProviderNotFound, user, "capacity provider %s does not exist; declare it under capacityProviders", name)
+	}
+	return live.Exists()
+}
+
+func (p *planner) removeProvider(address deploy.Address, after []int) {
+	live, read := p.resource(address)
+	if !read {
+		return
+	}
+	step := deploy.Step{Address: address, Cleanup: true, After: after}
+	if live.Exists() {
+		step.Writes = []deploy.Write{deleteProvider(address, live)}
+	}
+	for _, cluster := range slices.Sorted(maps.Keys(p.attached)) {
+		if slices.Contains(p.attached[cluster], address.Name()) {
+			p.problem(deploy.CodeProviderInUse, address, "it has left the spec, but cluster %s still lists it; take it out there, or forget it", cluster.Name())
+		}
+	}
+	p.remove(step)
+}
+
+func deleteProvider(address deploy.Address, live deploy.Resource) deploy.Write {
+	input := doc.Object{"capacityProvider": address.Name(), "cluster": live.Doc.Get("cluster")}
+	return deploy.Write{Call: call("DeleteCapacityProvider", input), Until: deploy.UntilGone}
+}

@@ -1,0 +1,302 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// goal is one row of the pin table: what a service is to run, and what that does to its pins.
+type goal struct {
+	// Revision's ARN, if it has one, is known to hold the definition but may be inactive.
+	deploy.Revision
+	move  deploy.PinMove
+	cause deploy.Cause
+	// overtaken are the containers whose image was deployed after the edit that replaces it was stored.
+	overtaken []string
+	// fromLive is set when the goal builds on a change made outside Pinion, and so erases none.
+	fromLive bool
+}
+
+// toward is the goal of running a definition. It makes no new pin for what is pinned already.
+func toward(target deploy.Revision, current deploy.Pin, cause deploy.Cause) goal {
+	if current.ID != 0 && definitionRules.same(target.Definition, current.Definition) {
+		return goal{Revision: current.Revision(), move: deploy.PinMove{Action: deploy.PinKeep, ID: current.ID}, cause: deploy.CausePin}
+	}
+	return goal{Revision: target, move: deploy.PinMove{Action: deploy.PinNew}, cause: cause}
+}
+
+// resolveApply gives the goal of a service whose spec has the given definition.
+func (p *planner) resolveApply(service deploy.ServiceSpec, declared deploy.Revision) goal {
+	address := service.Address()
+	current, pinned := p.stored.Current[address]
+	basis := p.stored.Records[address].Basis
+	switch {
+	case p.request.ResetPins:
+		return toward(declared, current, deploy.CauseSpec)
+	case !pinned:
+		return p.resolveNewService(declared)
+	case definitionRules.same(basis, declared.Definition):
+		return toward(current.Revision(), current, deploy.CausePin)
+	}
+
+	kept, replaced := keptImages(declared.Definition, basis, current.Definition)
+	g := toward(withImages(declared, kept), current, deploy.CauseSpec)
+	g.move.Deployed = stillDeployed(current.Deployed, g.Definition)
+	reference := service.Request.Get("taskDefinition").Text()
+	for container, image := range replaced {
+		if version, deployed := current.Deployed[image]; deployed && version >= p.stored.Spec.ImagesSince[imageKey(reference, container)] {
+			g.overtaken = append(g.overtaken, container)
+		}
+	}
+	return g
+}
+
+// resolveNewService takes the images that the family's other services will run, if they
+// agree, so that renaming a service is no downgrade.
+func (p *planner) resolveNewService(declared deploy.Revision) goal {
+	var agreed deploy.Images
+	deployed := map[string]int{}
+	for address, pin := range p.stored.Current {
+		basis := p.stored.Records[address].Basis
+		if !basis.Get("family").Equal(declared.Definition.Get("family")) {
+			continue
+		}
+		kept, _ := keptImages(declared.Definition, basis, pin.Definition)
+		images := deploy.ImagesOf(withImages(declared, kept).Definition)
+		if agreed != nil && !maps.Equal(agreed, images) {
+			return toward(declared, deploy.Pin{}, deploy.CauseSpec)
+		}
+		agreed = images
+		for image, version := range pin.Deployed {
+			deployed[image] = max(deployed[image], version)
+		}
+	}
+	g := toward(withImages(declared, agreed), deploy.Pin{}, deploy.CauseSpec)
+	g.move.Deployed = stillDeployed(deployed, g.Definition)
+	return g
+}
+
+// keptImages sorts the pinned images, by their container's name in the edit,
+// into those that the edit left alone and those that it replaces.
+func keptImages(edited, basis, pinned doc.Value) (kept, replaced deploy.Images) {
+	kept, replaced = deploy.Images{}, deploy.Images{}
+	for _, container := range edited.Get("containerDefinitions").Items() {
+		before := counterpart(container, edited, basis)
+		running := counterpart(container, edited, pinned)
+		if !running.Exists() && before.Exists() {
+			running = counterpart(before, basis, pinned)
+		}
+		name, image := container.Get("name").Text(), running.Get("image")
+		switch {
+		case !running.Exists():
+		case before.Get("image").Equal(container.Get("image")):
+			kept[name] = image.Text()
+		case !image.Equal(container.Get("image")):
+			replaced[name] = image.Text()
+		}
+	}
+	return kept, replaced
+}
+
+// counterpart finds a container of one definition in another: by name, or else as the
+// only one with its repository that has no namesake.
+func counterpart(container, own, other doc.Value) doc.Value {
+	candidates := other.Get("containerDefinitions")
+	if namesake := candidates.Find("name", container.Get("name").Text()); namesake.Exists() {
+		return namesake
+	}
+	repository := deploy.Repository(container.Get("image").Text())
+	matches := candidates.Map(func(candidate doc.Value) doc.Value {
+		taken := own.Get("containerDefinitions").Find("name", candidate.Get("name").Text()).Exists()
+		if taken || deploy.Repository(candidate.Get("image").Text()) != repository {
+			return doc.Value{}
+		}
+		return candidate
+	})
+	if matches.Len() != 1 {
+		return doc.Value{}
+	}
+	return matches.Items()[0]
+}
+
+func withImages(revision deploy.Revision, images deploy.Images) deploy.Revision {
+	definition := mapContainers(revision.Definition, func(container doc.Value) doc.Value {
+		if image, named := images[container.Get("name").Text()]; named {
+			return container.With("image", image)
+		}
+		return container
+	})
+	if definition.Equal(revision.Definition) {
+		return revision
+	}
+	return deploy.Revision{Definition: definition}
+}
+
+func stillDeployed(deployed map[string]int, definition doc.Value) map[string]int {
+	still := map[string]int{}
+	for _, image := range deploy.ImagesOf(definition) {
+		if version, ok := deployed[image]; ok {
+			still[image] = version
+		}
+	}
+	return still
+}
+
+// resolveSelection gives the goal of a service that a request names.
+// It is false if there is a problem, or something left to read.
+func (p *planner) resolveSelection(selection deploy.Selection, running deploy.Revision) (goal, bool) {
+	current := p.stored.Current[selection.Address]
+	switch p.request.Kind {
+	case deploy.RunRestart:
+		return goal{Revision: running, fromLive: true}, true
+	case deploy.RunRollback:
+		pin, exists := p.stored.Named[selection.Pins[0]]
+		if !exists {
+			p.problem(deploy.CodeNothingToRollBack, selection.Address, "pin %d is no longer kept", selection.Pins[0])
+		}
+		return goal{Revision: pin.Revision(), move: deploy.PinMove{Action: deploy.PinRestore, ID: pin.ID}, cause: deploy.CausePin}, exists
+	case deploy.RunApply:
+		return p.resolveStaged(selection, current)
+	}
+	return p.resolveDeploy(selection, current, running)
+}
+
+func (p *planner) resolveDeploy(selection deploy.Selection, current deploy.Pin, running deploy.Revision) (goal, bool) {
+	base := current.Revision()
+	switch {
+	case selection.FromLive:
+		base = running
+	case selection.Definition.Exists():
+		base = deploy.Revision{Definition: selection.Definition}
+	case selection.Revision != "":
+		var found bool
+		if base, found = p.namedRevision(selection.Address, selection.Revision); !found {
+			return goal{}, false
+		}
+	}
+	if !p.hasContainers(selection.Address, base.Definition, selection.Images) {
+		return goal{}, false
+	}
+	if family := deploy.FamilyAddress(base.Definition); p.stored.Foreign[family] != "" {
+		p.ownedElsewhere(family)
+	}
+
+	g := toward(withImages(base, selection.Images), current, deploy.CausePin)
+	g.fromLive = selection.FromLive
+	if p.request.Stage {
+		g.move = deploy.PinMove{Action: deploy.PinStage}
+	}
+	g.move.Displaces, g.move.Deployed = true, p.deployedNow(current, g.Definition)
+	if selection.OnlyImages() {
+		g.move.Change = selection.Images
+	}
+	return g, true
+}
+
+// resolveStaged lays staged changes over the current pin, in the order in which they were staged.
+func (p *planner) resolveStaged(selection deploy.Selection, current deploy.Pin) (goal, bool) {
+	target := current.Revision()
+	var last deploy.Pin
+	for _, id := range selection.Pins {
+		if last = p.stored.Named[id]; last.Status != deploy.PinStaged {
+			p.problem(deploy.CodePinsNotStaged, selection.Address, "pin %d is no longer staged; stage the deploy again", id)
+			return goal{}, false
+		}
+		if !p.hasContainers(selection.Address, target.Definition, last.Staged) {
+			return goal{}, false
+		}
+		if target = withImages(target, last.Staged); last.Staged == nil {
+			target = last.Revision()
+		}
+	}
+	if definitionRules.same(target.Definition, last.Definition) {
+		target = last.Revision()
+	}
+	return goal{Revision: target, cause: deploy.CausePin, move: deploy.PinMove{
+		Action: deploy.PinShip, ID: last.ID, Folded: selection.Pins[:len(selection.Pins)-1],
+		Deployed: p.deployedNow(current, target.Definition),
+	}}, true
+}
+
+// deployedNow dates each image that a deploy brings in.
+func (p *planner) deployedNow(current deploy.Pin, definition doc.Value) map[string]int {
+	deployed, before := stillDeployed(current.Deployed, definition), deploy.ImagesOf(current.Definition)
+	for container, image := range deploy.ImagesOf(definition) {
+		if before[container] != image {
+			deployed[image] = p.request.SpecVersion
+		}
+	}
+	return deployed
+}
+
+func (p *planner) namedRevision(service deploy.Address, reference string) (deploy.Revision, bool) {
+	if !p.isLocal(service, reference) {
+		return deploy.Revision{}, false
+	}
+	revision, read := p.definition(reference)
+	if read && revision.ARN == "" {
+		p.problem(deploy.CodeRevisionNotFound, service, "task definition %s does not exist", reference)
+	}
+	return revision, revision.ARN != ""
+}
+
+func (p *planner) hasContainers(service deploy.Address, definition doc.Value, images deploy.Images) bool {
+	containers := deploy.ImagesOf(definition)
+	for _, name := range slices.Sorted(maps.Keys(images)) {
+		if _, exists := containers[name]; !exists {
+			p.problem(deploy.CodeContainerNotFound, service, "%s has no container %q; it has %s",
+				definition.Get("family").Text(), name, strings.Join(slices.Sorted(maps.Keys(containers)), ", "))
+			return false
+		}
+	}
+	return true
+}
+
+// isLocal refuses an ARN from another account or Region.
+func (p *planner) isLocal(address deploy.Address, nameOrARN string) bool {
+	target := p.stored.Stack.Target
+	if target.Holds(nameOrARN) {
+		return true
+	}
+	p.problem(deploy.CodeForeignARN, address, "%s is not in this stack's account %s and Region %s", nameOrARN, target.AccountID, target.Region)
+	return false
+}
+
+// ImagesSince gives the spec version in which each image of a new version was last edited.
+func ImagesSince(previous deploy.SpecVersion, next deploy.Spec) map[string]int {
+	before := specImages(previous.Spec)
+	since := map[string]int{}
+	for key, image := range specImages(next) {
+		if since[key] = previous.Version + 1; before[key] == image {
+			since[key] = previous.ImagesSince[key]
+		}
+	}
+	return since
+}
+
+func specImages(spec deploy.Spec) map[string]string {
+	images := map[string]string{}
+	for _, definition := range spec.TaskDefinitions {
+		for container, image := range deploy.ImagesOf(definition) {
+			images[imageKey(definition.Get("family").Text(), container)] = image
+		}
+	}
+	for _, service := range spec.Services {
+		if reference := service.Request.Get("taskDefinition").Text(); deploy.IsRevision(reference) {
+			images[imageKey(reference, "")] = deploy.NameOf(reference)
+		}
+	}
+	return images
+}
+
+// imageKey names an image of the spec. A given revision stands for all of its own.
+func imageKey(reference, container string) string {
+	if deploy.IsRevision(reference) {
+		return deploy.NameOf(reference)
+	}
+	return deploy.NameOf(reference) + "/" + container
+}

@@ -1,0 +1,309 @@
+package plan
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/pinionhq/pinion/internal/check"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// planService plans one service of the spec, and its autoscaling.
+func (p *planner) planService(service deploy.ServiceSpec, after []int) {
+	address := service.Address()
+	record := p.stored.Records[address]
+	live, liveRead := p.service(address, append([]doc.Value{service.Request}, record.Sent...)...)
+	declared, declaredRead := p.declaredRevision(service)
+	scalingRead := p.readScaling(service)
+	if !p.isLocal(address, service.Request.Get("cluster").Text()) || !liveRead || !declaredRead || !scalingRead {
+		return
+	}
+	running, read := p.running(address, live)
+	if !read {
+		return
+	}
+
+	r := &release{
+		address: address, live: live, running: running, options: service.Options,
+		goal: p.resolveApply(service, declared), after: append(after, p.stepsOf(deploy.KindCluster.At(address.Cluster()))...),
+		ledger: deploy.Ledger{
+			Before: record,
+			After:  deploy.Record{Sent: []doc.Value{managedPart(service)}, Options: service.Options, Basis: declared.Definition},
+		},
+	}
+	p.warnOfOverrides(r, declared.Definition)
+	// A target that is still there would pull the count back into its range.
+	if !service.AutoScaling.Exists() {
+		r.after = append(r.after, p.removeScaling(address, false)...)
+	}
+
+	switch {
+	case service.Options.Manage == deploy.ManageTaskDefinition:
+		p.keepConfiguration(r)
+	case !live.Exists():
+		p.create(r, service)
+	default:
+		p.reconfigure(r, service)
+	}
+	if live.Exists() && r.action != deploy.ActionReplace && (!record.Owned() || takesMoreOver(record.Options, service.Options)) {
+		r.action = deploy.ActionAdopt
+	}
+	if record.Owned() {
+		r.fields = append(r.fields, optionRules.diff(doc.Of(record.Options), doc.Of(service.Options)).fields("pinion")...)
+	}
+	p.addRelease(r)
+	if service.AutoScaling.Exists() {
+		p.planScaling(service, r.creates())
+	}
+}
+
+var optionRules = newTable([]rule{
+	{Path: "manage", Default: string(deploy.ManageService)},
+	{Path: "dependsOn", Unordered: true},
+	{Path: "ignore", Unordered: true},
+})
+
+func takesMoreOver(before, after deploy.ServiceOptions) bool {
+	return before.Manage == deploy.ManageTaskDefinition && after.Manage != deploy.ManageTaskDefinition
+}
+
+// declaredRevision is the task definition that the spec gives a service.
+func (p *planner) declaredRevision(service deploy.ServiceSpec) (deploy.Revision, bool) {
+	reference := service.Request.Get("taskDefinition").Text()
+	if !deploy.IsRevision(reference) {
+		return deploy.Revision{Definition: p.declared[deploy.KindTaskDefinition.At(deploy.NameOf(reference))]}, true
+	}
+	// Once applied, a revision may be deleted without stranding the spec.
+	record := p.stored.Records[service.Address()]
+	applied := deploy.NameOf(record.Applied().Get("taskDefinition").Text()) == deploy.NameOf(reference)
+	if applied && record.Basis.Exists() && !p.request.ResetPins && p.stored.Stack.Holds(reference) {
+		return deploy.Revision{Definition: record.Basis}, true
+	}
+	return p.namedRevision(service.Address(), reference)
+}
+
+// managedPart is as much of a service's request as Pinion holds AWS to.
+func managedPart(service deploy.ServiceSpec) doc.Value {
+	switch {
+	case service.Options.Manage == deploy.ManageTaskDefinition:
+		return service.Request.Pick(serviceIdentity...)
+	case service.AutoScaling.Exists():
+		return service.Request.Without("desiredCount")
+	}
+	return service.Request
+}
+
+// configurations are requests without what names the service and its revision.
+func configurations(requests []doc.Value) []doc.Value {
+	return doc.Of(requests).Map(configuration).Items()
+}
+
+func configuration(request doc.Value) doc.Value { return request.Without(serviceIdentity...) }
+
+// liveConfiguration spells out the launch type that ECS assumes when it is told none.
+func liveConfiguration(live deploy.Resource) doc.Value {
+	c := configuration(live.Doc)
+	if c.Get("capacityProviderStrategy").IsEmpty() {
+		return c.With("launchType", c.Get("launchType").Or("EC2"))
+	}
+	return c.Without("launchType")
+}
+
+// keepConfiguration is for a release that may move only the revision.
+func (p *planner) keepConfiguration(r *release) {
+	r.wanted = r.live.Doc
+	if r.live.Exists() {
+		return
+	}
+	r.impossible = true
+	if r.options.Manage == deploy.ManageTaskDefinition {
+		p.problem(deploy.CodeServiceNotFound, r.address, "it does not exist, and with manage: taskDefinition Pinion does not create it")
+	} else {
+		p.problem(deploy.CodeServiceNotFound, r.address, "it no longer exists in AWS; an apply restores it")
+	}
+}
+
+func (p *planner) create(r *release, service deploy.ServiceSpec) {
+	request := service.Request
+	if service.AutoScaling.Exists() {
+		request = request.With("desiredCount", request.Get("desiredCount").Or(service.AutoScaling.Get("minCapacity")))
+	}
+	r.action, r.fields = deploy.ActionCreate, serviceRules(request).listing(configuration(request))
+	if r.live.Leaving() {
+		r.writes = []deploy.Write{{Until: deploy.UntilGone}}
+	}
+	r.traces = creationTraces(r.live)
+	p.createFrom(r, request)
+}
+
+func (p *planner) createFrom(r *release, request doc.Value) {
+	r.wanted = request
+	r.call = deploy.Call{Operation: "CreateService", Input: withoutEmptyTags(request)}
+	p.checked(r.address, check.Service(request, r.goal.Definition))
+	p.needCluster(r.address)
+	p.needProviders(r)
+	if needsLongARN(request) && p.hasShortARNs() {
+		p.problem(deploy.CodeLongARNFormatRequired, r.address,
+			"tags, propagateTags and enableECSManagedTags need the long ARN format, which is off in this account and Region. "+
+				"Turn it on with: aws ecs put-account-setting-default --name serviceLongArnFormat --value enabled --region %s",
+			p.stored.Stack.Region)
+	}
+}
+
+func (p *planner) reconfigure(r *release, service deploy.ServiceSpec) {
+	rules := serviceRules(r.live.Doc)
+	desired := configuration(managedPart(service))
+	c := rules.compare(desired, configurations(r.ledger.Before.Sent), liveConfiguration(r.live), service.Options.Ignore)
+	p.refineEffects(r, c)
+	r.wanted, r.fields = c.wanted, c.diffs.fields("")
+	if protocols := connectProtocolChanges(r); c.diffs.effect() == replace || len(protocols) > 0 {
+		r.fields = append(r.fields, protocols...)
+		p.replace(r, service, c)
+		return
+	}
+	p.needProviders(r)
+	if len(c.diffs) == 0 {
+		return
+	}
+
+	p.checked(r.address, check.Service(c.wanted.With("serviceName", r.address.Name()), r.goal.Definition))
+	if !hasLongARN(r) && (len(c.diffs.under("tags")) > 0 || needsLongARN(c.wanted.Pick(c.diffs.members()...))) {
+		p.problem(deploy.CodeLongARNFormatRequired, r.address,
+			"tags need the long ARN format, and this service's ARN is short: %s. Run "+
+				"aws ecs put-account-setting-default --name serviceLongArnFormat --value enabled --region %s "+
+				"and then migrate the service in the ECS console, which cannot be undone", r.live.ARN, p.stored.Stack.Region)
+	}
+	if c.diffs.has("desiredCount") && !p.stored.Records[r.address.As(deploy.KindAutoScaling)].Owned() && p.isScaled(r.address) {
+		p.warn(deploy.CodeAutoScalingElsewhere, r.address,
+			"autoscaling that this stack does not own also sets its count; add desiredCount to pinion.ignore")
+	}
+
+	members := c.diffs.members("tags", "launchType")
+	r.effect = c.diffs.effect()
+	r.writes = tagWrites(r.live.ARN, c)
+	r.settings, r.formerSettings = settings(rules, c.wanted, c.live, members), settings(rules, c.live, c.wanted, members)
+	r.traces = c.diffs.where(func(d difference) bool { return d.effect == update }).traces()
+}
+
+// settings are the members that an UpdateService must hold to take a service from one state to another.
+func settings(rules table, to, from doc.Value, members []string) doc.Value {
+	update := rules.explicit(to, from).Pick(members...)
+	if c := update.Get("deploymentConfiguration"); c.Exists() {
+		update = update.With("deploymentConfiguration", withoutIdleStrategies(c))
+	}
+	return update
+}
+
+// refineEffects settles the effects that depend on more than the field.
+func (p *planner) refineEffects(r *release, c comparison) {
+	for i, d := range c.diffs {
+		switch member := d.member(); {
+		case member == "launchType" && (!d.before.Exists() || !d.after.Exists()):
+			c.diffs[i].effect = force // To or from a capacity provider strategy.
+		case member == "networkConfiguration" && c.wanted.Get(member).Get("awsvpcConfiguration.subnets").IsEmpty():
+			c.diffs[i].effect = replace
+		}
+	}
+	if len(c.diffs.under("launchType")) > 0 && !c.live.Get("launchType").Exists() {
+		p.warn(deploy.CodeUnconfirmedAWSBehavior, r.address,
+			"ECS returns a service to the launch type that it was created with, and may refuse if it had none")
+	}
+}
+
+func (p *planner) replace(r *release, service deploy.ServiceSpec, c comparison) {
+	request, kept := service.Request, slices.Clone(service.Options.Ignore)
+	if service.AutoScaling.Exists() {
+		kept = append(kept, "desiredCount")
+	}
+	for _, path := range kept {
+		request = request.With(path, c.live.Get(path).Or(request.Get(path)))
+	}
+	if isDaemon(request) {
+		request = request.Without("desiredCount")
+	} else if service.AutoScaling.Exists() {
+		request = request.With("desiredCount", request.Get("desiredCount").Or(service.AutoScaling.Get("minCapacity")))
+	}
+	// What others set goes with the old service, so the plan shows that too.
+	lost := serviceRules(c.live).diff(c.wanted.Without("availabilityZoneRebalancing"), configuration(request))
+	r.fields = append(r.fields, lost.where(func(d difference) bool { return !d.after.Exists() && !c.diffs.has(d.path) }).fields("")...)
+
+	r.action = deploy.ActionReplace
+	// ECS drops a deleted service's target in its own time, which could take the new one's with it.
+	if service.AutoScaling.Exists() {
+		r.writes = append(r.writes, deregisterTarget(r.address))
+	}
+	r.writes = append(r.writes, deleteService(r.address))
+	r.traces = creationTraces(deploy.Resource{Status: deploy.StatusInactive})
+	p.warnOfLostScaling(r.address, service.AutoScaling.Exists())
+	p.createFrom(r, request)
+}
+
+func (p *planner) warnOfLostScaling(service deploy.Address, declared bool) {
+	scaling := service.As(deploy.KindAutoScaling)
+	if !declared && !p.stored.Records[scaling].Owned() && p.isScaled(service) {
+		p.warn(deploy.CodeAutoScalingLost, service,
+			"%s is not this stack's, and AWS deletes it with the service; its owner must restore it", scaling)
+	}
+}
+
+func deleteService(address deploy.Address) deploy.Write {
+	return deploy.Write{Call: call("DeleteService", serviceKey(address).With("force", true)), Until: deploy.UntilGone}
+}
+
+func serviceKey(address deploy.Address) doc.Value {
+	return doc.Of(doc.Object{"cluster": address.Cluster(), "service": address.Name()})
+}
+
+func call(operation string, input any) deploy.Call {
+	return deploy.Call{Operation: operation, Input: doc.Of(input)}
+}
+
+func needsLongARN(request doc.Value) bool {
+	return !request.Get("tags").IsEmpty() || request.Get("enableECSManagedTags").Bool() ||
+		request.Get("propagateTags").Or("NONE").Text() != "NONE"
+}
+
+func hasLongARN(r *release) bool { return strings.HasSuffix(r.live.ARN, ":"+string(r.address)) }
+
+func (p *planner) needCluster(service deploy.Address) {
+	cluster := deploy.KindCluster.At(service.Cluster())
+	if p.declared[cluster].Exists() {
+		return
+	}
+	if live, read := p.resource(cluster); read && !live.Exists() {
+		p.problem(deploy.CodeClusterNotFound, service, "cluster %s does not exist; declare it under clusters, or have its owner create it", cluster.Name())
+	}
+}
+
+// needProviders makes a release wait for the capacity providers of its strategy.
+func (p *planner) needProviders(r *release) {
+	cluster := deploy.KindCluster.At(r.address.Cluster())
+	inUse := providersOf(r.live.Doc.Get("capacityProviderStrategy"))
+	for _, name := range providersOf(r.wanted.Get("capacityProviderStrategy")) {
+		provider := deploy.KindCapacityProvider.At(name)
+		r.after = append(r.after, p.stepsOf(provider)...)
+		attached, declared := p.attached[cluster]
+		if !declared {
+			if r.live.Exists() && slices.Contains(inUse, name) {
+				continue
+			}
+			live, read := p.resource(cluster)
+			if !read || !live.Exists() {
+				continue
+			}
+			attached = namesIn(live.Doc.Get("capacityProviders"))
+		}
+		if !slices.Contains(attached, name) && !isManagedInstances(p.declared[provider]) && p.needProvider(r.address, name) {
+			p.problem(deploy.CodeProviderNotAttached, r.address, "add %s to the capacityProviders of cluster %s", name, cluster.Name())
+		}
+	}
+}
+
+func (p *planner) warnOfOverrides(r *release, declared doc.Value) {
+	pinned := withImages(r.goal.Revision, deploy.ImagesOf(declared)).Definition
+	if diffs := definitionRules.diff(pinned, declared); len(diffs) > 0 {
+		p.warn(deploy.CodePinOverridesSpec, r.address,
+			"its pin differs from the spec in %s; the next edit of the task definition, or resetPins, restores the spec's", diffs.paths())
+	}
+}
