@@ -1,0 +1,157 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/api"
+)
+
+// deployFlags say what to deploy.
+type deployFlags struct {
+	images          []string
+	taskDefinition  string
+	fromRun         string
+	fromLive, stage bool
+}
+
+func (s *session) deployCommand() *cobra.Command {
+	var what deployFlags
+	var options runOptions
+	cmd := &cobra.Command{
+		Use:   "deploy [SERVICE...]",
+		Short: "Move services to new images or task definitions",
+		Long: `Move services to new images or task definitions, and wait until they are live.
+Pending edits to the spec are not shipped.
+
+--image takes three forms:
+  IMAGE                    every container that runs this repository; naming
+                           services narrows the choice
+  CONTAINER=IMAGE          that container of each service named
+  SERVICE/CONTAINER=IMAGE  that container of that service`,
+		Example: `  pinion deploy -s prod --image registry.example.com/shop:1.5.0
+  pinion deploy -s prod web --image app=registry.example.com/shop:1.5.0
+  pinion deploy -s prod web --task-definition web:7
+  pinion deploy -s prod --from-run "$STAGING_RUN"
+  RUN=$(pinion deploy -s prod --stage --image registry.example.com/shop:1.5.0)`,
+		ValidArgsFunction: s.completeServices,
+		RunE: s.inStack(func(ctx context.Context, services []string) error {
+			request, err := what.request(services, func(path string) (json.RawMessage, error) {
+				return s.readTaskDefinition(ctx, path)
+			})
+			if err != nil {
+				return err
+			}
+			request.Allow, request.TimeoutSeconds, request.OnFailure = options.allow, seconds(options.timeout), options.onFailure
+			request.MaxParallel, request.Metadata = options.maxParallel, options.metadata
+			return s.start(ctx, &options, func(key *string) (*http.Response, error) {
+				return s.client.Deploy(ctx, s.stack, &api.DeployParams{IdempotencyKey: key}, request)
+			})
+		}),
+	}
+	s.runFlags(cmd, &options)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&what.images, "image", "i", nil, "deploy this `image`, in one of the forms above (repeatable)")
+	flags.StringVar(&what.taskDefinition, "task-definition", "", "deploy family:revision, or the JSON or YAML at this `path` (- for stdin)")
+	flags.StringVar(&what.fromRun, "from-run", "", "promote the images that this `run` shipped in another stack")
+	flags.BoolVar(&what.fromLive, "from-live", false, "start from what is running, which keeps a hotfix")
+	flags.BoolVar(&what.stage, "stage", false, `only register and stage, for "apply --pins-from" to ship`)
+	cmd.MarkFlagsMutuallyExclusive("from-run", "task-definition", "from-live")
+	cmd.MarkFlagsMutuallyExclusive("from-run", "task-definition", "image")
+	return cmd
+}
+
+// revision matches family:revision and a task definition's ARN.
+var revision = regexp.MustCompile(`^(arn:.+/)?[\w-]+:\d+$`)
+
+func (f deployFlags) request(services []string, readDefinition func(path string) (json.RawMessage, error)) (api.DeployRequest, error) {
+	request := api.DeployRequest{FromRun: f.fromRun}
+	if f.stage {
+		request.Apply = new(false)
+	}
+	for _, name := range services {
+		targetIn(&request, name)
+	}
+	for _, image := range f.images {
+		if err := addImage(&request, image, services); err != nil {
+			return request, err
+		}
+	}
+
+	withImages := func(target api.DeployTarget) bool { return target.Images != nil }
+	switch {
+	case len(f.images) == 0 && f.fromRun == "" && f.taskDefinition == "" && !f.fromLive:
+		return request, usagef("say what to deploy with --image, --task-definition, --from-run or --from-live")
+	case request.Image != "" && slices.ContainsFunc(request.Services, withImages):
+		return request, errSeveralImages
+	case f.taskDefinition != "" && len(request.Services) == 0:
+		return request, usagef("name the service that --task-definition is for")
+	case f.fromLive && len(request.Services) == 0:
+		return request, usagef("name the service that --from-live is for")
+	}
+
+	var definition json.RawMessage
+	var err error
+	if revision.MatchString(f.taskDefinition) {
+		definition, err = json.Marshal(f.taskDefinition)
+	} else if f.taskDefinition != "" {
+		definition, err = readDefinition(f.taskDefinition)
+	}
+	for i := range request.Services {
+		request.Services[i].TaskDefinition, request.Services[i].FromLive = definition, f.fromLive
+	}
+	return request, err
+}
+
+var errSeveralImages = usagef("to deploy several images, say where each goes: --image SERVICE/CONTAINER=IMAGE")
+
+// addImage puts one --image in a request. An image's own name never holds "=".
+func addImage(request *api.DeployRequest, value string, services []string) error {
+	place, image, placed := strings.Cut(value, "=")
+	if !placed {
+		if value == "" {
+			return usagef("--image is empty; is a variable unset?")
+		}
+		if request.Image != "" {
+			return errSeveralImages
+		}
+		request.Image = value
+		return nil
+	}
+	container := place
+	if slash := strings.LastIndex(place, "/"); slash >= 0 {
+		services, container = []string{place[:slash]}, place[slash+1:]
+	}
+	switch {
+	case container == "" || image == "" || slices.Contains(services, ""):
+		return usagef("--image %q has an empty part; is a variable unset?", value)
+	case len(services) == 0:
+		return usagef("name the service whose container %q is meant: --image SERVICE/%s", container, value)
+	}
+	for _, name := range services {
+		target := targetIn(request, name)
+		if other, taken := target.Images[container]; taken && other != image {
+			return usagef("container %q of %s is given two images", container, name)
+		}
+		if target.Images == nil {
+			target.Images = map[string]string{}
+		}
+		target.Images[container] = image
+	}
+	return nil
+}
+
+// targetIn finds a service in a request, and adds it if it is not there.
+func targetIn(request *api.DeployRequest, name string) *api.DeployTarget {
+	i := slices.IndexFunc(request.Services, func(target api.DeployTarget) bool { return target.Name == name })
+	if i < 0 {
+		i, request.Services = len(request.Services), append(request.Services, api.DeployTarget{Name: name})
+	}
+	return &request.Services[i]
+}

@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/cli/view"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/spec"
+)
+
+// readFile reads a file, or stdin for "-". It stops at the most that the server would take.
+func (s *session) readFile(ctx context.Context, path string) ([]byte, error) {
+	source := s.stdin
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		source = file
+	}
+	content, err := interruptibly(ctx, func() ([]byte, error) { return io.ReadAll(io.LimitReader(source, spec.MaxBytes+1)) })
+	if len(content) > spec.MaxBytes {
+		return nil, fmt.Errorf("%s is over the limit of %d MiB", fileName(path), spec.MaxBytes>>20)
+	}
+	return content, err
+}
+
+func fileName(path string) string {
+	if path == "-" {
+		return "stdin"
+	}
+	return path
+}
+
+// readTaskDefinition reads a file here, where its mistakes can be given with their lines.
+func (s *session) readTaskDefinition(ctx context.Context, path string) (json.RawMessage, error) {
+	source, err := s.readFile(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, usagef("--task-definition %q is neither a file nor a revision such as web:7", path)
+	} else if err != nil {
+		return nil, err
+	}
+	definition, err := spec.ReadTaskDefinition(source)
+	if err != nil {
+		s.stderr.Mistakes(fileName(path), mistakesIn(err))
+		return nil, &exitError{exitRefused}
+	}
+	return json.Marshal(definition)
+}
+
+// validation is what validate finds in one file.
+type validation struct {
+	File     string        `json:"file"`
+	Errors   []api.Mistake `json:"errors"`
+	Warnings []api.Mistake `json:"warnings"`
+}
+
+func (s *session) validateCommand() *cobra.Command {
+	var files []string
+	cmd := &cobra.Command{
+		Use:   "validate FILE...",
+		Short: "Check specs, with no server",
+		Long: `Check specs, with no server, token or AWS account. Each mistake is printed with
+its line. Errors exit 1; warnings do not. A FILE of - is stdin.`,
+		Example: "  pinion validate pinion.yaml\n  pinion validate stacks/*.yaml -o json",
+		RunE: s.offline(func(ctx context.Context, args []string) error {
+			if files = append(files, args...); len(files) == 0 {
+				return usagef("name the files to check")
+			}
+			var results []validation
+			var verdict error
+			for _, path := range files {
+				result := s.validate(ctx, path)
+				results = append(results, result)
+				if len(result.Errors) > 0 {
+					verdict = &exitError{exitRefused}
+				}
+			}
+			emit(s, results, s.printValidations)
+			return verdict
+		}),
+	}
+	s.outputFlag(cmd)
+	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "another way to give a `path`, as for plan and apply")
+	return cmd
+}
+
+func (s *session) validate(ctx context.Context, path string) validation {
+	var problems, warnings []deploy.Mistake
+	source, err := s.readFile(ctx, path)
+	if err == nil {
+		problems, warnings, err = spec.Validate(source)
+	}
+	result := validation{File: fileName(path), Errors: toAPI(problems), Warnings: toAPI(warnings)}
+	if err != nil {
+		result.Errors = append(mistakesIn(err), result.Errors...)
+	}
+	return result
+}
+
+func (s *session) printValidations(results []validation) {
+	for _, result := range results {
+		s.stderr.Mistakes(result.File, result.Errors)
+		s.stderr.Warnings(result.File, result.Warnings)
+		if len(result.Errors) > 0 {
+			s.stderr.Linef("%s has %s.", result.File, view.Count(len(result.Errors), "error"))
+		} else {
+			s.stdout.Linef("%s is valid.", result.File)
+		}
+	}
+}
+
+func mistakesIn(err error) []api.Mistake {
+	if invalid, ok := errors.AsType[*deploy.Error](err); ok && len(invalid.Mistakes) > 0 {
+		return toAPI(invalid.Mistakes)
+	}
+	return []api.Mistake{{Message: err.Error()}}
+}
+
+func toAPI(mistakes []deploy.Mistake) []api.Mistake {
+	result := make([]api.Mistake, len(mistakes))
+	for i, mistake := range mistakes {
+		result[i] = api.Mistake{Path: mistake.Path, Line: mistake.Line, Message: mistake.Message}
+	}
+	return result
+}

@@ -1,0 +1,109 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"net/http"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/cli/remote"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// start asks for a run and follows it. The request carries an idempotency key,
+// so the client may repeat it until it has an answer.
+func (s *session) start(ctx context.Context, o *runOptions, request func(key *string) (*http.Response, error)) error {
+	key := cmp.Or(o.idempotencyKey, rand.Text())
+	run, err := remote.Decode[api.Run](request(&key))
+	if err != nil {
+		if ctx.Err() == nil && !remote.IsOutage(err) && !errors.Is(err, remote.ErrUnreadable) {
+			return err
+		}
+		if ctx.Err() == nil {
+			s.report(err, "request")
+		}
+		s.stderr.Linef("The run may have been accepted. Look with: pinion runs --stack %s", s.stack)
+		return &exitError{exitUnknown}
+	}
+	// Printed at once, so that a script has it however this command ends.
+	if s.output == outputText && !s.stdout.IsTerminal() {
+		s.stdout.Linef("%s", run.ID)
+	}
+	return s.await(ctx, run, o.detach, api.RunStatusSucceeded)
+}
+
+// await follows a run to its end unless detach is set. It returns nil if the run ended as wanted.
+func (s *session) await(ctx context.Context, run api.Run, detach bool, wanted api.RunStatus) error {
+	s.stderr.Started(run)
+	if detach && run.FinishedAt.IsZero() {
+		s.leave(run)
+		return nil
+	}
+
+	s.progress = s.stderr.Progress()
+	ended, err := s.client.Follow(ctx, run.ID, s.progress.Event)
+	s.progress.Close()
+	s.progress = nil
+	s.stderr.Blank()
+
+	if err != nil {
+		if ctx.Err() != nil {
+			s.stderr.Linef("Detached. The run goes on.")
+		} else {
+			s.report(err, "request")
+			s.stderr.Linef("The run's verdict is unknown; it may still be going.")
+		}
+		s.leave(run)
+		return &exitError{exitUnknown}
+	}
+	if s.output == outputJSON {
+		s.stdout.JSON(ended)
+	}
+	s.stderr.Verdict(ended)
+	if step := nextStep(ended); step != "" {
+		s.stderr.Blank()
+		s.stderr.Linef("%s", step)
+	}
+	if ended.Status != wanted {
+		return &exitError{exitRunFailed}
+	}
+	return nil
+}
+
+// leave says how to come back to a run that has not ended.
+func (s *session) leave(run api.Run) {
+	if s.output == outputJSON {
+		s.stdout.JSON(run)
+	}
+	s.stderr.Linef("  Watch it:  pinion watch %s", run.ID)
+	s.stderr.Linef("  Cancel it: pinion cancel %s", run.ID)
+}
+
+// nextStep is the command that usually follows a run that ended this way, if there is one.
+func nextStep(run api.Run) string {
+	var code deploy.Code
+	if run.Error != nil {
+		code = deploy.Code(run.Error.Code)
+	}
+	var leftFailed []string
+	for _, service := range run.Services {
+		if service.Outcome == api.ServiceResultOutcomeFailed && service.Code != string(deploy.CodeTaskFailed) && service.From != "" {
+			leftFailed = append(leftFailed, deploy.Address(service.Address).Path())
+		}
+	}
+	switch {
+	case run.Staging && run.Status == api.RunStatusSucceeded:
+		return "Ship it with: pinion apply --stack " + run.Stack + " --pins-from " + run.ID
+	case code == deploy.CodeConsentRequired:
+		return "If that is what you mean, repeat the command with --allow."
+	case code == deploy.CodePlanStale:
+		return "Something changed after the plan was made. Plan again."
+	case len(leftFailed) == 1:
+		return "See what it runs now: pinion status --stack " + run.Stack + " " + leftFailed[0]
+	case len(leftFailed) > 1:
+		return "See what they run now: pinion status --stack " + run.Stack
+	}
+	return ""
+}

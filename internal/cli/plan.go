@@ -1,0 +1,191 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/cli/remote"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// planSource says what to plan: a file, or else the stored spec.
+type planSource struct {
+	file      string
+	resetPins bool
+}
+
+func (p *planSource) flags(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&p.file, "file", "f", "", "use the spec at this `path` (- for stdin), not the stored one")
+	cmd.Flags().BoolVar(&p.resetPins, "reset-pins", false, "take images from the spec too, dropping those that were deployed")
+	_ = cmd.MarkFlagFilename("file", "yaml", "yml", "json")
+}
+
+func (s *session) makePlan(ctx context.Context, source planSource) (api.Plan, error) {
+	if source.file == "" {
+		return remote.Decode[api.Plan](s.client.CreatePlan(ctx, s.stack, api.PlanRequest{ResetPins: source.resetPins}))
+	}
+	body, err := s.readFile(ctx, source.file)
+	if err != nil {
+		return api.Plan{}, err
+	}
+	params := api.CreatePreviewParams{ResetPins: optional(source.resetPins)}
+	plan, err := remote.Decode[api.Plan](s.client.CreatePreviewWithBody(ctx, s.stack, &params, "application/yaml", bytes.NewReader(body)))
+	if problem, ok := errors.AsType[*remote.Problem](err); ok {
+		s.report(problem, fileName(source.file))
+		if problem.Code == string(deploy.CodeNotFound) {
+			s.stderr.Linef("An admin creates a stack with: pinion stack set %s", s.stack)
+		}
+		return plan, &exitError{exitRefused}
+	}
+	return plan, err
+}
+
+func (s *session) planCommand() *cobra.Command {
+	var source planSource
+	var detailed bool
+	cmd := &cobra.Command{
+		Use:   "plan",
+		Short: "Show what an apply would change",
+		Long: `Show what an apply would change, from a fresh read of AWS. It changes neither
+AWS nor the stored spec. A plan with problems exits 1.`,
+		Example: `  pinion plan -s prod -f pinion.yaml
+  pinion plan -s prod -f pinion.yaml -o markdown > comment.md
+  pinion plan -s prod --detailed-exitcode`,
+		Args: takes(0, 0, ""),
+		RunE: s.inStack(func(ctx context.Context, _ []string) error {
+			plan, err := s.makePlan(ctx, source)
+			if err != nil {
+				return err
+			}
+			if s.output == outputMarkdown {
+				s.stdout.PlanMarkdown(plan)
+			} else {
+				emit(s, plan, s.stdout.Plan)
+			}
+			if detailed && len(plan.Problems) == 0 && len(plan.Changes) > 0 {
+				return &exitError{exitChanges}
+			}
+			return problemsOf(plan)
+		}),
+	}
+	source.flags(cmd)
+	s.stackFlag(cmd)
+	s.outputFlag(cmd, outputMarkdown)
+	cmd.Flags().BoolVar(&detailed, "detailed-exitcode", false, "exit 0 for no changes, 1 for an error, 2 for changes")
+	return cmd
+}
+
+func problemsOf(plan api.Plan) error {
+	if len(plan.Problems) == 0 {
+		return nil
+	}
+	return errors.New("this plan cannot be applied until its problems are mended")
+}
+
+func (s *session) applyCommand() *cobra.Command {
+	var (
+		source  planSource
+		request api.ApplyRequest
+		options runOptions
+	)
+	cmd := &cobra.Command{
+		Use:   "apply",
+		Short: "Make AWS match the spec, or ship staged pins",
+		Long: `Show a plan, ask, and apply exactly that plan. With --file, the spec is stored
+only if you say yes.
+
+Saying yes gives the consent that the plan shows. --yes does not: it needs
+--allow for whatever destroys, adopts or overwrites.
+
+--pins-from ships what "deploy --stage" staged and nothing else. Like a deploy,
+it does not ask.`,
+		Example: `  pinion apply -s prod -f pinion.yaml
+  pinion apply -s prod -f pinion.yaml --yes --allow destroy:service/shop/legacy
+  pinion apply -s prod --pins-from "$WEB_RUN,$API_RUN"`,
+		Args: takes(0, 0, ""),
+		RunE: s.inStack(func(ctx context.Context, _ []string) error {
+			if options.idempotencyKey != "" && request.PlanID == "" && request.PinsFrom == nil {
+				return usagef("--idempotency-key needs --plan or --pins-from, since every other apply makes a new plan")
+			}
+			request.Allow = options.allow
+			if request.PinsFrom == nil {
+				if err := s.agreeOnPlan(ctx, source, &request); err != nil {
+					return err
+				}
+			}
+			request.TimeoutSeconds, request.OnFailure = seconds(options.timeout), options.onFailure
+			request.MaxParallel, request.Metadata = options.maxParallel, options.metadata
+			return s.start(ctx, &options, func(key *string) (*http.Response, error) {
+				return s.client.Apply(ctx, s.stack, &api.ApplyParams{IdempotencyKey: key}, request)
+			})
+		}),
+	}
+	source.flags(cmd)
+	s.runFlags(cmd, &options)
+	s.yesFlag(cmd)
+	cmd.Flags().StringVar(&request.PlanID, "plan", "", "apply the saved plan with this `id`")
+	listFlag(cmd, &request.PinsFrom, "pins-from", "ship the pins that this `run` staged")
+	cmd.MarkFlagsMutuallyExclusive("file", "plan", "pins-from")
+	cmd.MarkFlagsMutuallyExclusive("reset-pins", "plan", "pins-from")
+	return cmd
+}
+
+// agreeOnPlan shows a plan and, once it is agreed to, puts it and its consent in the request.
+func (s *session) agreeOnPlan(ctx context.Context, source planSource, request *api.ApplyRequest) error {
+	if source.file == "-" && !s.yes {
+		return usagef("the spec is on stdin, so there is no way to ask; pass --yes")
+	}
+	if err := s.mayAsk(); err != nil {
+		return err
+	}
+	var plan api.Plan
+	var err error
+	if request.PlanID != "" {
+		plan, err = remote.Decode[api.Plan](s.client.GetPlan(ctx, request.PlanID))
+	} else {
+		plan, err = s.makePlan(ctx, source)
+	}
+	if err != nil {
+		return err
+	}
+	s.stderr.Plan(plan)
+	s.stderr.Blank()
+	if err := problemsOf(plan); err != nil {
+		return err
+	}
+	missing := missingConsent(plan.Requires, request.Allow)
+	if s.yes && len(missing) > 0 {
+		return fmt.Errorf("--yes gives no consent; if you mean it, add --allow %s", strings.Join(missing, ","))
+	}
+	if err := s.confirm(ctx, question(plan)); err != nil {
+		return err
+	}
+	request.PlanID, request.Allow = plan.ID, append(request.Allow, missing...)
+	return nil
+}
+
+func question(plan api.Plan) string {
+	switch {
+	case len(plan.Requires) > 0:
+		return "Give this consent and apply to " + plan.Stack + "?"
+	case plan.Preview && len(plan.Changes) == 0:
+		return "Store this spec for " + plan.Stack + "?"
+	}
+	return "Apply to " + plan.Stack + "?"
+}
+
+// missingConsent is what a plan requires that allow does not give, whole or as the bare word.
+func missingConsent(requires, allow []string) []string {
+	return slices.DeleteFunc(slices.Clone(requires), func(consent string) bool {
+		word, _, _ := strings.Cut(consent, ":")
+		return slices.Contains(allow, consent) || slices.Contains(allow, word)
+	})
+}

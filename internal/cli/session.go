@@ -1,0 +1,168 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/internal/cli/remote"
+	"github.com/pinionhq/pinion/internal/cli/view"
+	"github.com/pinionhq/pinion/internal/version"
+)
+
+const defaultURL = "http://127.0.0.1:8080"
+
+// session is what every command works with, for the length of one command line.
+type session struct {
+	stdin          io.Reader
+	stdout, stderr *view.Printer
+
+	// Flags that many commands share.
+	output outputFormat
+	stack  string
+	yes    bool
+
+	// began is set once the command line has been accepted.
+	began bool
+	// client is set for commands that call the server.
+	client *remote.Client
+	// progress is set while a run is followed, and owns stderr for that time.
+	progress view.Progress
+}
+
+type action func(ctx context.Context, args []string) error
+
+// offline makes an action into a command's RunE.
+func (s *session) offline(run action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := refuseEmpty(cmd, args); err != nil {
+			return err
+		}
+		s.began = true
+		return run(cmd.Context(), args)
+	}
+}
+
+// online is offline with a client.
+func (s *session) online(run action) func(*cobra.Command, []string) error {
+	return s.offline(func(ctx context.Context, args []string) error {
+		if err := s.connect(remote.DefaultPatience); err != nil {
+			return err
+		}
+		return run(ctx, args)
+	})
+}
+
+// inStack is online for a command that needs a stack.
+func (s *session) inStack(run action) func(*cobra.Command, []string) error {
+	return s.online(func(ctx context.Context, args []string) error {
+		if s.stack == "" {
+			return errNoStack
+		}
+		return run(ctx, args)
+	})
+}
+
+var errNoStack = usagef("name a stack with --stack, or set PINION_STACK")
+
+func (s *session) connect(patience remote.Patience) error {
+	server := cmp.Or(env("PINION_URL"), defaultURL)
+	if u, err := url.Parse(server); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		return fmt.Errorf("PINION_URL is %q, but should be like https://pinion.example.com", server)
+	}
+	token := env("PINION_TOKEN")
+	if token == "" {
+		return errors.New(`PINION_TOKEN is not set; an admin makes a token with "pinion token create"`)
+	}
+	if strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		return errors.New("PINION_TOKEN holds a space, a line break or another character that no token has")
+	}
+	var err error
+	s.client, err = remote.New(remote.Config{
+		URL: server, Token: token, UserAgent: "pinion/" + version.String(), Patience: patience,
+		OnRetry: func(err error) { s.note("Trying again: " + err.Error()) },
+	})
+	return err
+}
+
+// env trims, because secrets pasted into a CI system often end in a line break.
+func env(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+
+func (s *session) note(note string) {
+	if s.progress != nil {
+		s.progress.Note(note)
+		return
+	}
+	s.stderr.Note(note)
+}
+
+// emit prints an answer: as JSON if that was asked for, or else through render.
+func emit[T any](s *session, answer T, render func(T)) {
+	if s.output == outputJSON {
+		s.stdout.JSON(answer)
+		return
+	}
+	render(answer)
+}
+
+// show is emit for a call's two results, as in show(s, s.stdout.Stacks)(s.listStacks(ctx)).
+func show[T any](s *session, render func(T)) func(T, error) error {
+	return func(answer T, err error) error {
+		if err == nil {
+			emit(s, answer, render)
+		}
+		return err
+	}
+}
+
+// mayAsk refuses early a command that would have to ask and has nobody to ask.
+func (s *session) mayAsk() error {
+	if s.yes || view.IsTerminal(s.stdin) {
+		return nil
+	}
+	return errors.New("there is no terminal to confirm on; pass --yes")
+}
+
+// confirm returns nil if --yes was given or the person says yes.
+func (s *session) confirm(ctx context.Context, question string) error {
+	if err := s.mayAsk(); err != nil || s.yes {
+		return err
+	}
+	s.stderr.Prompt(question + " [y/N]")
+	answer, err := interruptibly(ctx, func() (string, error) { return bufio.NewReader(s.stdin).ReadString('\n') })
+	if err != nil {
+		s.stderr.Blank()
+	} else if answer = strings.ToLower(strings.TrimSpace(answer)); answer == "y" || answer == "yes" {
+		return nil
+	}
+	s.stderr.Linef("Nothing was changed.")
+	return &exitError{code: exitRefused}
+}
+
+// interruptibly lets Ctrl-C end a read of stdin, which takes no context.
+func interruptibly[T any](ctx context.Context, read func() (T, error)) (T, error) {
+	type result struct {
+		value T
+		err   error
+	}
+	done := make(chan result, 1)
+	go func() {
+		value, err := read()
+		done <- result{value, err}
+	}()
+	select {
+	case r := <-done:
+		return r.value, r.err
+	case <-ctx.Done():
+		var none T
+		return none, ctx.Err()
+	}
+}

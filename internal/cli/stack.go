@@ -1,0 +1,150 @@
+package cli
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/cli/remote"
+)
+
+func (s *session) stackCommand() *cobra.Command {
+	return parent("stack", "List, create, configure and delete stacks",
+		s.stackListCommand(), s.stackShowCommand(), s.stackSetCommand(), s.stackDeleteCommand())
+}
+
+func (s *session) stackListCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "list",
+		Short:   "List stacks",
+		Example: "  pinion stack list",
+		Args:    takes(0, 0, ""),
+		RunE: s.online(func(ctx context.Context, _ []string) error {
+			return show(s, s.stdout.Stacks)(s.listStacks(ctx))
+		}),
+	}
+	s.outputFlag(cmd)
+	return cmd
+}
+
+func (s *session) listStacks(ctx context.Context) ([]api.Stack, error) {
+	return remote.List[api.Stack](0, func(size *int, cursor *string) (*http.Response, error) {
+		return s.client.ListStacks(ctx, &api.ListStacksParams{Limit: size, Cursor: cursor})
+	})
+}
+
+func (s *session) stackShowCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "show STACK",
+		Short:             "Show a stack's settings",
+		Example:           "  pinion stack show prod",
+		Args:              takes(1, 1, "a stack"),
+		ValidArgsFunction: s.completeStacks,
+		RunE: s.online(func(ctx context.Context, args []string) error {
+			return show(s, s.stdout.Stack)(remote.Decode[api.Stack](s.client.GetStack(ctx, args[0])))
+		}),
+	}
+	s.outputFlag(cmd)
+	return cmd
+}
+
+func (s *session) stackSetCommand() *cobra.Command {
+	var (
+		settings            api.StackSettings
+		roleARN, externalID string
+		requireApproval     bool
+		driftInterval       time.Duration
+	)
+	cmd := &cobra.Command{
+		Use:   "set STACK",
+		Short: "Create a stack, or change its settings",
+		Long:  "Create a stack, or change its settings. A setting left out keeps its value.",
+		Example: `  pinion stack set prod --region eu-west-1 --role-arn arn:aws:iam::111122223333:role/pinion
+  pinion stack set prod --require-approval
+  pinion stack set prod --require-approval=false --drift-interval 15m`,
+		Args:              takes(1, 1, "a stack"),
+		ValidArgsFunction: s.completeStacks,
+	}
+	cmd.RunE = s.online(func(ctx context.Context, args []string) error {
+		settings.RoleARN = ifGiven(cmd, "role-arn", roleARN)
+		settings.ExternalID = ifGiven(cmd, "external-id", externalID)
+		settings.RequireApproval = ifGiven(cmd, "require-approval", requireApproval)
+		settings.DriftIntervalSeconds = ifGiven(cmd, "drift-interval", seconds(driftInterval))
+		return show(s, s.stdout.Stack)(remote.Decode[api.Stack](s.client.PutStack(ctx, args[0], settings)))
+	})
+	s.outputFlag(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&settings.Region, "region", "", "the AWS `region`; a new stack has the server's")
+	flags.StringVar(&settings.AccountID, "account-id", "", "refuse credentials of any account but the one with this `id`")
+	flags.StringVar(&roleARN, "role-arn", "", "assume the role with this `arn`, or \"\" for the server's own credentials")
+	flags.StringVar(&externalID, "external-id", "", "the external `id` that the role asks for")
+	flags.BoolVar(&requireApproval, "require-approval", false, "make runs wait for a second operator")
+	flags.DurationVar(&driftInterval, "drift-interval", 0, "time between drift checks, or 0 for none; a new stack has 5m")
+	_ = flags.SetAnnotation("role-arn", mayBeEmpty, nil)
+	_ = flags.SetAnnotation("external-id", mayBeEmpty, nil)
+	return cmd
+}
+
+func (s *session) stackDeleteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:               "delete STACK",
+		Short:             "Delete a stack's specs, pins and runs, and leave AWS alone",
+		Example:           "  pinion stack delete review-1234 --yes",
+		Args:              takes(1, 1, "the stack to delete"),
+		ValidArgsFunction: s.completeStacks,
+		RunE: s.online(func(ctx context.Context, args []string) error {
+			if err := s.confirm(ctx, "Delete stack "+args[0]+", with its specs, pins and runs?"); err != nil {
+				return err
+			}
+			if err := remote.Done(s.client.DeleteStack(ctx, args[0])); err != nil {
+				return err
+			}
+			s.stderr.Linef("Deleted stack %s. Its resources are still in AWS.", args[0])
+			return nil
+		}),
+	}
+	s.yesFlag(cmd)
+	return cmd
+}
+
+func (s *session) freezeCommand() *cobra.Command {
+	var request api.FreezeRequest
+	cmd := &cobra.Command{
+		Use:   "freeze --reason TEXT --until WHEN",
+		Short: "Let only rollbacks and staging start, for a time",
+		Example: `  pinion freeze -s prod --reason "checkout incident" --until 2h
+  pinion freeze -s prod --reason "year end" --until 2030-01-02T09:00:00Z`,
+		Args: takes(0, 0, ""),
+		RunE: s.inStack(func(ctx context.Context, _ []string) error {
+			return show(s, s.stdout.Freeze)(remote.Decode[api.Freeze](s.client.PutFreeze(ctx, s.stack, request)))
+		}),
+	}
+	s.stackFlag(cmd)
+	s.outputFlag(cmd)
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "the `text` that whoever is refused will read")
+	cmd.Flags().Var(momentValue{&request.Until}, "until", "when it ends: a span such as 2h or 3d, or an RFC 3339 time")
+	_ = cmd.MarkFlagRequired("reason")
+	_ = cmd.MarkFlagRequired("until")
+	return cmd
+}
+
+func (s *session) unfreezeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "unfreeze",
+		Short:   "End a freeze",
+		Example: "  pinion unfreeze -s prod",
+		Args:    takes(0, 0, ""),
+		RunE: s.inStack(func(ctx context.Context, _ []string) error {
+			if err := remote.Done(s.client.DeleteFreeze(ctx, s.stack)); err != nil {
+				return err
+			}
+			s.stderr.Linef("Stack %s is not frozen.", s.stack)
+			return nil
+		}),
+	}
+	s.stackFlag(cmd)
+	return cmd
+}

@@ -1,0 +1,149 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/cli/remote"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+func (s *session) statusCommand() *cobra.Command {
+	var search string
+	var drifted bool
+	cmd := &cobra.Command{
+		Use:   "status [SERVICE]",
+		Short: "Show what services run, their health and their drift",
+		Long: `Show what services run, their health and their drift, as the server last saw
+them. "pinion plan" reads AWS afresh.`,
+		Example:           "  pinion status -s prod\n  pinion status -s prod --drifted\n  pinion status -s prod web",
+		Args:              takes(0, 1, ""),
+		ValidArgsFunction: s.completeServices,
+		RunE: s.inStack(func(ctx context.Context, args []string) error {
+			if len(args) == 1 {
+				address, err := s.findService(ctx, args[0])
+				if err != nil {
+					return err
+				}
+				return show(s, s.stdout.Service)(s.getService(ctx, address))
+			}
+			stack, err := remote.Decode[api.Stack](s.client.GetStack(ctx, s.stack))
+			if err != nil {
+				return err
+			}
+			render := func(services []api.Service) { s.stdout.Status(stack, services) }
+			return show(s, render)(s.listServices(ctx, api.ListServicesParams{Search: optional(search), Drifted: optional(drifted)}))
+		}),
+	}
+	s.stackFlag(cmd)
+	s.outputFlag(cmd)
+	cmd.Flags().StringVar(&search, "search", "", "only services whose address or image holds this `text`")
+	cmd.Flags().BoolVar(&drifted, "drifted", false, "only services with drift")
+	return cmd
+}
+
+func (s *session) historyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "history SERVICE [PIN]",
+		Short: "List a service's pins, or show one",
+		Long: `List a service's pins, newest first. Given a pin, show how it differs from the
+current one, which is what a rollback to it would change.`,
+		Example:           "  pinion history -s prod web\n  pinion history -s prod web 41\n  pinion history -s prod web 42 --against 41",
+		Args:              takes(1, 2, "a service"),
+		ValidArgsFunction: s.completeServices,
+	}
+	limit := limitFlag(cmd, 20)
+	against := cmd.Flags().Int64("against", 0, "compare with this `pin`, not the current one")
+	cmd.RunE = s.inStack(func(ctx context.Context, args []string) error {
+		if len(args) == 1 && *against != 0 {
+			return usagef("name the pin to compare with pin %d", *against)
+		}
+		address, err := s.findService(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		if len(args) == 2 {
+			return s.showPin(ctx, address, args[1], *against)
+		}
+		return show(s, s.stdout.Pins)(remote.List[api.Pin](*limit, func(size *int, cursor *string) (*http.Response, error) {
+			return s.client.ListPins(ctx, s.stack, address.Cluster(), address.Name(), &api.ListPinsParams{Limit: size, Cursor: cursor})
+		}))
+	})
+	s.stackFlag(cmd)
+	s.outputFlag(cmd)
+	return cmd
+}
+
+func (s *session) showPin(ctx context.Context, address deploy.Address, pin string, against int64) error {
+	id, err := strconv.ParseInt(pin, 10, 64)
+	if err != nil {
+		return usagef("a pin is a number from the PIN column, not %q", pin)
+	}
+	if against == 0 {
+		service, err := s.getService(ctx, address)
+		if err != nil {
+			return err
+		}
+		if service.Pin != nil && service.Pin.ID != id {
+			against = service.Pin.ID
+		}
+	}
+	render := func(detail api.PinDetail) { s.stdout.Pin(detail, against) }
+	return show(s, render)(remote.Decode[api.PinDetail](
+		s.client.GetPin(ctx, s.stack, address.Cluster(), address.Name(), id, &api.GetPinParams{Against: optional(against)})))
+}
+
+func (s *session) getService(ctx context.Context, address deploy.Address) (api.Service, error) {
+	return remote.Decode[api.Service](s.client.GetService(ctx, s.stack, address.Cluster(), address.Name()))
+}
+
+func (s *session) listServices(ctx context.Context, params api.ListServicesParams) ([]api.Service, error) {
+	return remote.List[api.Service](0, func(size *int, cursor *string) (*http.Response, error) {
+		params.Limit, params.Cursor = size, cursor
+		return s.client.ListServices(ctx, s.stack, &params)
+	})
+}
+
+// findService turns web, shop/web or service/shop/web into an address.
+func (s *session) findService(ctx context.Context, name string) (deploy.Address, error) {
+	if parts := strings.Split(name, "/"); len(parts) == 2 {
+		return deploy.KindService.At(parts...), nil
+	}
+	if s.stack == "" {
+		return "", errNoStack
+	}
+	services, err := s.listServices(ctx, api.ListServicesParams{})
+	if err != nil {
+		return "", err
+	}
+	return pickService(services, name)
+}
+
+func pickService(services []api.Service, name string) (deploy.Address, error) {
+	var all, matches []string
+	for _, service := range services {
+		address := deploy.Address(service.Address)
+		all = append(all, address.Path())
+		if address.Matches(name) {
+			matches = append(matches, address.Path())
+		}
+	}
+	const mostListed = 20
+	switch {
+	case len(matches) == 1:
+		return deploy.KindService.At(matches[0]), nil
+	case len(matches) > 1:
+		return "", fmt.Errorf("%q is in several clusters; say %s", name, orList(matches))
+	case len(all) == 0:
+		return "", fmt.Errorf("there is no service %q: the stack has none yet", name)
+	case len(all) > mostListed:
+		all = append(all[:mostListed], fmt.Sprintf("and %d more", len(all)-mostListed))
+	}
+	return "", fmt.Errorf("there is no service %q; the stack has %s", name, strings.Join(all, ", "))
+}
