@@ -1,0 +1,107 @@
+package dashboard
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// label turns an enum such as awaiting_approval into "Awaiting approval".
+func label[S ~string](value S) string {
+	words := strings.ReplaceAll(string(value), "_", " ")
+	first := min(1, len(words))
+	return strings.ToUpper(words[:first]) + words[first:]
+}
+
+func whole(n int) string { return humanize.Comma(int64(n)) }
+
+func count(n int, noun string) string { return whole(n) + " " + english.PluralWord(n, noun, "") }
+
+func relative(t time.Time) string {
+	if time.Since(t).Abs() < 5*time.Second {
+		return "just now"
+	}
+	return humanize.Time(t)
+}
+
+// elapsed is how long something took, or has taken so far.
+func elapsed(start, end time.Time) string {
+	if start.IsZero() {
+		return ""
+	}
+	if end.IsZero() {
+		end = time.Now()
+	}
+	took := max(end.Sub(start), 0)
+	if took < time.Second {
+		return took.Round(time.Millisecond).String()
+	}
+	return took.Round(time.Second).String()
+}
+
+// abbreviate shortens a commit or digest to the part that people read.
+func abbreviate(hash string) string {
+	if letters := []rune(hash); len(letters) > 12 {
+		return string(letters[:8])
+	}
+	return hash
+}
+
+// shortImage splits registry.example.com/team/shop:1.5.0 into shop and :1.5.0, and shortens a digest.
+func shortImage(image string) (name, version string) {
+	name, digest, hasDigest := strings.Cut(image, "@")
+	name, tag, hasTag := strings.Cut(deploy.NameOf(name), ":")
+	if hasTag {
+		version = ":" + tag
+	}
+	if hasDigest {
+		version += "@" + abbreviate(strings.TrimPrefix(digest, "sha256:"))
+	}
+	return name, version
+}
+
+// valueText shows a JSON value. Strings keep their quotes, so that "1" differs from 1 and "" can be seen.
+func valueText(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false) // The page escapes it.
+	encoder.SetIndent("", "  ")
+	_ = encoder.Encode(value) // It was decoded from JSON.
+	return strings.TrimSuffix(text.String(), "\n")
+}
+
+func sortedKeys[M ~map[string]string](m M) []string { return slices.Sorted(maps.Keys(m)) }
+
+func nameOf(address string) string { return deploy.Address(address).Name() }
+
+// runTitle says what a run does, such as "Deploy web, worker".
+func runTitle(run api.Run) string {
+	verb := label(run.Kind)
+	switch {
+	case run.Staging:
+		verb = "Stage"
+	case run.Kind == api.RunKindRollback:
+		verb = "Roll back"
+	case run.Kind == api.RunKindApply:
+		return "Apply to " + run.Stack
+	}
+	if len(run.Services) == 0 {
+		return verb + " in " + run.Stack
+	}
+	if len(run.Services) > 3 {
+		return verb + " " + count(len(run.Services), "service")
+	}
+	names := make([]string, len(run.Services))
+	for i, service := range run.Services {
+		names[i] = nameOf(service.Address)
+	}
+	return verb + " " + strings.Join(names, ", ")
+}

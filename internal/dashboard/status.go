@@ -1,0 +1,107 @@
+package dashboard
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+
+	"github.com/pinionhq/pinion/api"
+)
+
+// tone is how a status looks. Each has a shape as well as a colour.
+type tone string
+
+const (
+	toneBad     tone = "bad"
+	toneWarning tone = "warning"
+	toneBusy    tone = "busy"
+	toneWaiting tone = "waiting"
+	toneGood    tone = "good"
+	toneNeutral tone = "neutral"
+)
+
+// tones covers the API's enums, which use each word in one sense. A word that is not here is neutral.
+var tones = map[string]tone{
+	"failed": toneBad, "missing": toneBad, "refused": toneBad, "rolled_back": toneBad,
+	"degraded": toneWarning, "reverted": toneWarning, "superseded": toneWarning,
+	"running": toneBusy, "deploying": toneBusy,
+	"awaiting_approval": toneWaiting, "queued": toneWaiting, "pending": toneWaiting, "staged": toneWaiting,
+	"succeeded": toneGood, "healthy": toneGood, "deployed": toneGood, "good": toneGood, "done": toneGood,
+}
+
+func toneOf[S ~string](status S) tone { return cmp.Or(tones[string(status)], toneNeutral) }
+
+// urgency sorts what needs a person before what does not.
+func (t tone) urgency() int {
+	return slices.Index([]tone{toneBad, toneWarning, toneBusy, toneWaiting, toneGood, toneNeutral}, t)
+}
+
+func isUnhealthy(service api.Service) bool {
+	return toneOf(service.Health) == toneBad || toneOf(service.Health) == toneWarning
+}
+
+// serviceUrgency puts the broken first, then those that are rolling out, then the drifted.
+func serviceUrgency(service api.Service) int {
+	urgency := min(toneOf(service.Health).urgency(), toneGood.urgency())
+	if len(service.Drift) > 0 {
+		return min(urgency, toneWaiting.urgency())
+	}
+	return urgency
+}
+
+// isOffPin reports whether ECS runs another revision than the pinned one, whose images are the ones shown.
+func isOffPin(service api.Service) bool {
+	return service.Pin != nil && service.LiveRevision != "" && service.LiveRevision != service.Pin.Revision
+}
+
+// stackHealth sums a stack up in a few words.
+func stackHealth(stack api.Stack) (tone, string) {
+	switch counts := stack.Counts; {
+	case counts.Unhealthy > 0:
+		return toneBad, whole(counts.Unhealthy) + " unhealthy"
+	case stack.DriftError != "":
+		return toneWarning, "Cannot read AWS"
+	case counts.Services == 0:
+		return toneNeutral, "No services"
+	default:
+		return toneGood, "Healthy"
+	}
+}
+
+func taskState(task api.Task) (tone, string) {
+	switch {
+	case task.ExitCode != nil && *task.ExitCode == 0:
+		return toneGood, "Exited 0"
+	case task.ExitCode != nil:
+		return toneBad, "Exited " + strconv.Itoa(*task.ExitCode)
+	case task.Reason != "":
+		return toneBad, "Stopped"
+	default:
+		return toneBusy, "Running"
+	}
+}
+
+func isActive(run api.Run) bool {
+	return toneOf(run.Status) == toneBusy || toneOf(run.Status) == toneWaiting
+}
+
+// icons are outlines on a 16 by 16 grid.
+var icons = map[string]string{
+	string(toneGood):    circle + "M5.3 8.2l1.9 1.9 3.5-3.9",
+	string(toneBad):     "M5.3 1.5h5.4l3.8 3.8v5.4l-3.8 3.8H5.3l-3.8-3.8V5.3zM5.8 5.8l4.4 4.4m0-4.4l-4.4 4.4",
+	string(toneWarning): "M8 1.9l6.6 11.7H1.4zM8 6.4v3M8 11.5v.1",
+	string(toneBusy):    "M14.2 8A6.2 6.2 0 1 1 8 1.8",
+	string(toneWaiting): circle + "M8 4.6V8l2.3 1.5",
+	string(toneNeutral): circle + "M5.5 8h5",
+
+	"drift":    "M2.5 6h11M2.5 10h11M10.6 2.5l-5.2 11",
+	"lock":     "M3.5 7h9v6.5h-9zM5.5 7V5a2.5 2.5 0 0 1 5 0v2",
+	"search":   "M7 2.5a4.5 4.5 0 1 0 0 9 4.5 4.5 0 0 0 0-9zM10.4 10.4l3.4 3.4",
+	"deploy":   "M8 11V2.5M4.5 6L8 2.5 11.5 6M3 13.5h10",
+	"plan":     "M3.5 1.8h6l3 3v9.4h-9zM6 7h4M8 5v4M6 11.5h4",
+	"rollback": "M5.5 2.5l-3 3 3 3M2.5 5.5h7a4 4 0 0 1 0 8H6",
+	"restart":  "M13.3 9.5a5.5 5.5 0 1 1-.6-4.3M13.2 1.8v3.7H9.5",
+	"external": "M6.5 3.5H3v9.5h9.5V9.5M9.5 2.5h4v4M13.5 2.5l-6 6",
+}
+
+const circle = "M8 1.6a6.4 6.4 0 1 0 0 12.8A6.4 6.4 0 0 0 8 1.6z"
