@@ -161,15 +161,11 @@ func inUnits(size, unit string) string {
 
 func (r *request) describeTaskDefinition(in object) (object, error) {
 	var view object
-	see := func(d *definition) string {
+	seen := func(d *definition) string { return r.seenStatus(d.arn(), d.status()) }
+	if d := r.findDefinition(in.str("taskDefinition"), seen); d != nil {
 		view = r.read(d.arn(), d.view)
-		return view.str("status")
 	}
-	d := r.findDefinition(in.str("taskDefinition"), see)
-	if d != nil && view == nil {
-		see(d)
-	}
-	if d == nil || view == nil {
+	if view == nil {
 		return nil, clientError("Unable to describe task definition.")
 	}
 	out := object{"taskDefinition": view.without("tags"), "tags": []any{}}

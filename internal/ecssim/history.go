@@ -187,12 +187,8 @@ func (r *request) describeOwned(in object, kind, member string, view func(*clust
 }
 
 func (r *request) describeServiceDeployments(in object) (object, error) {
-	seen := map[*service][]object{} // one read for each service, so a batch is stale or fresh as a whole
 	return r.describeOwned(in, "service-deployment", "serviceDeployment", func(c *cluster, s *service, arn string) object {
-		if seen[s] == nil {
-			seen[s] = r.seenHistory(c, s)
-		}
-		return find(seen[s], "serviceDeploymentArn", arn)
+		return find(r.seenHistory(c, s), "serviceDeploymentArn", arn)
 	})
 }
 

@@ -7,6 +7,7 @@ type snapshot struct {
 	written time.Time
 	view    object         // nil if the resource did not exist
 	reads   map[string]int // by operation, so that each starts stale
+	reader  *request
 }
 
 // remember keeps the view of a resource that is about to be written.
@@ -32,7 +33,10 @@ func (r *request) stale(key string) (object, bool) {
 		delete(r.past, key)
 		return nil, false
 	}
-	past.reads[r.operation]++
+	if past.reader != r { // a call that looks twice sees the same both times
+		past.reader = r
+		past.reads[r.operation]++
+	}
 	return past.view, past.reads[r.operation]%2 == 1
 }
 
