@@ -1,0 +1,205 @@
+version: "2"
+
+run:
+  build-tags: [interop, browser, soak]
+  allow-serial-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
+formatters:
+  enable: [gofmt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/pinionhq/pinion]
+
+linters:
+  default: standard
+  enable:
+    - bidichk
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - durationcheck
+    - errname
+    - errorlint
+    - gocheckcompilerdirectives
+    - gocognit
+    - gocritic
+    - godox
+    - intrange
+    - makezero
+    - modernize
+    - nilerr
+    - nilnesserr
+    - noctx
+    - nolintlint
+    - nosprintfhostport
+    - predeclared
+    - reassign
+    - revive
+    - sloglint
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+
+  exclusions:
+    presets: [std-error-handling]
+
+  settings:
+    gocognit:
+      min-complexity: 30
+    govet:
+      enable: [nilness, unusedwrite]
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    revive:
+      rules:
+        - name: context-as-argument
+          arguments: [{allow-types-before: "*testing.T,testing.TB"}]
+        - name: context-keys-type
+        - name: dot-imports
+        - name: early-return
+        - name: error-return
+        - name: error-strings
+        - name: errorf
+        - name: if-return
+        - name: indent-error-flow
+        - name: package-comments
+        - name: receiver-naming
+        - name: superfluous-else
+        - name: time-equal
+        - name: var-declaration
+        - name: var-naming
+
+    # Imports go one way. Each rule names the packages of ours that one package
+    # may import. Tests, the mains and the wiring in internal/server may import any.
+    depguard:
+      rules:
+        # A package with no rule of its own is a leaf.
+        leaves:
+          files:
+            - "**/{api,examples,internal,migrations}/**"
+            - "!**/internal/{app,awsecs,cli,dashboard,demo,ecssim,httpapi,localpg,metrics,pgtest}/**"
+            - "!**/internal/{plan,postgres,runner,server,servertest,spec,survey,webhook,worker}/**"
+            - "!$test"
+          list-mode: lax
+          allow:
+            - &deploy github.com/pinionhq/pinion/internal/deploy
+            - &doc github.com/pinionhq/pinion/internal/doc
+            - &version github.com/pinionhq/pinion/internal/version
+          deny: &ours
+            - pkg: github.com/pinionhq/pinion
+              desc: the import table in .golangci.yml does not allow it
+        server-leaves:
+          files: ["**/internal/{localpg,metrics,webhook}/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, &metrics github.com/pinionhq/pinion/internal/metrics]
+          deny: *ours
+        spec:
+          files: ["**/internal/spec/**", "!$test"]
+          list-mode: lax
+          allow:
+            - *deploy
+            - *doc
+            - *version
+            - &awsschema github.com/pinionhq/pinion/internal/awsschema
+            - &check github.com/pinionhq/pinion/internal/check
+            - &spec github.com/pinionhq/pinion/internal/spec
+          deny: *ours
+        plan:
+          files: ["**/internal/plan/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *check]
+          deny: *ours
+        awsecs:
+          files: ["**/internal/awsecs/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *metrics, *awsschema]
+          deny: *ours
+        postgres:
+          files: ["**/internal/postgres/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *metrics, github.com/pinionhq/pinion/migrations]
+          deny: *ours
+        survey:
+          files: ["**/internal/survey/**", "!$test"]
+          list-mode: lax
+          allow:
+            - *deploy
+            - *doc
+            - *version
+            - *metrics
+            - &awsecs github.com/pinionhq/pinion/internal/awsecs
+            - &plan github.com/pinionhq/pinion/internal/plan
+            - &postgres github.com/pinionhq/pinion/internal/postgres
+          deny: *ours
+        runner:
+          files: ["**/internal/runner/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *metrics, *awsecs, *plan, *postgres, &survey github.com/pinionhq/pinion/internal/survey]
+          deny: *ours
+        app:
+          files: ["**/internal/app/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *metrics, *awsecs, *plan, *postgres, *spec, *survey, &webhook github.com/pinionhq/pinion/internal/webhook]
+          deny: *ours
+        worker:
+          files: ["**/internal/worker/**", "!$test"]
+          list-mode: lax
+          allow:
+            - *deploy
+            - *doc
+            - *version
+            - *metrics
+            - *postgres
+            - *webhook
+            - &app github.com/pinionhq/pinion/internal/app
+            - github.com/pinionhq/pinion/internal/runner
+          deny: *ours
+        httpapi:
+          files: ["**/internal/httpapi/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *metrics, *app, &api github.com/pinionhq/pinion/api]
+          deny: *ours
+        dashboard:
+          files: ["**/internal/dashboard/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *api]
+          deny: *ours
+        cli:
+          files: ["**/internal/cli/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *api, *spec, github.com/pinionhq/pinion/internal/cli]
+          deny: *ours
+        demo:
+          files: ["**/internal/demo/**", "!$test"]
+          list-mode: lax
+          allow: [*deploy, *doc, *version, *api, github.com/pinionhq/pinion/examples]
+          deny: *ours
+        # The simulator shares no logic with what it tests.
+        ecssim:
+          files: ["**/internal/ecssim/**", "!$test"]
+          list-mode: lax
+          allow: [*version]
+          deny: *ours
+        pgtest:
+          files: ["**/internal/pgtest/**", "!$test"]
+          list-mode: lax
+          allow: [github.com/pinionhq/pinion/internal/localpg]
+          deny: *ours
+        test-support:
+          files: ["**/cmd/**", "**/internal/server/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/pinionhq/pinion/internal/pgtest, desc: it is for tests}
+            - {pkg: github.com/pinionhq/pinion/internal/servertest, desc: it is for tests}
+        aws-sdk:
+          files: ["**/{api,cmd,examples,internal,migrations}/**", "!**/internal/{awsecs,awsschema,servertest}/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/aws/, desc: the AWS SDK stays inside awsschema and awsecs}
