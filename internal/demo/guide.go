@@ -1,0 +1,42 @@
+package demo
+
+import (
+	"fmt"
+	"io"
+	"strings"
+)
+
+// guide has its commands indented, with no comments among them, since zsh would run a pasted "#".
+const guide = `
+Pinion is running on a simulated ECS, with the stacks prod and staging.
+
+Open the dashboard (the link signs in once): %[1]s
+
+In another terminal:
+
+  export PINION_URL=%[2]s PINION_TOKEN=%[3]s
+
+See what prod runs:
+
+  curl -H "Authorization: Bearer $PINION_TOKEN" "$PINION_URL/v1/stacks/prod/services"
+
+Release an image. This exits 0 only once it is live:
+
+  curl -L --max-redirs -1 --fail-with-body -H "Authorization: Bearer $PINION_TOKEN" \
+    -d '{"image": "%[4]s:1.7.0"}' "$PINION_URL/v1/stacks/prod/deploys?follow=true"
+
+Or use the CLI, which is just "pinion" once installed. A tag that holds "crash" fails.
+
+  go run ./cmd/pinion status -s prod
+  go run ./cmd/pinion plan -s prod
+  go run ./cmd/pinion deploy -s prod --image %[4]s:1.7.1-crash
+  go run ./cmd/pinion rollback -s prod web
+
+`
+
+// Guide prints commands to try on a seeded server.
+func Guide(w io.Writer, url, token, signInURL string) {
+	_, _ = fmt.Fprintf(w, guide, signInURL, shellQuote(strings.TrimSuffix(url, "/")), shellQuote(token), webImage)
+}
+
+func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
