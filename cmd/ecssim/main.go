@@ -15,7 +15,8 @@ import (
 )
 
 const environment = `export AWS_ENDPOINT_URL=http://%s
-export AWS_REGION=%s
+export AWS_REGION=%[2]s
+export AWS_DEFAULT_REGION=%[2]s
 export AWS_ACCESS_KEY_ID=test
 export AWS_SECRET_ACCESS_KEY=test
 export AWS_EC2_METADATA_DISABLED=true
@@ -34,6 +35,7 @@ func main() {
 	flag.BoolVar(&config.Throttle, "throttle", false, "enforce ECS's documented request rates")
 	flag.Float64Var(&config.RefillMultiplier, "refill-multiplier", 1, "factor on those rates")
 	flag.BoolVar(&config.ShortARNs, "short-arns", false, "act as an account that has not opted in to long ARNs")
+	flag.BoolVar(&config.ShortPages, "short-pages", false, "fill only half of each page of a listing")
 	flag.BoolVar(&config.NewRollbackID, "new-rollback-id", false, "give a rollback a new deployment id")
 	flag.IntVar(&config.Instances, "instances", 3, "container instances in each cluster, for DAEMON services")
 	flag.Parse()

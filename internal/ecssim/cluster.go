@@ -291,5 +291,5 @@ func (r *request) listClusters(in object) (object, error) {
 			entries = append(entries, entry{name, c.ARN})
 		}
 	}
-	return pager{size: 100, limit: 100}.page(in, "clusterArns", entries)
+	return r.page(pager{size: 100, limit: 100}, in, "clusterArns", entries)
 }

@@ -21,6 +21,19 @@ func (d *definition) status() string       { return d.Doc.str("status") }
 func (d *definition) containers() []object { return d.Doc.objs("containerDefinitions") }
 func (d *definition) view() object         { return d.Doc.with(object{"tags": d.Tags.list()}) }
 
+// port finds a port mapping by name; nil if there is none, or no definition.
+func (d *definition) port(name string) object {
+	if d == nil {
+		return nil
+	}
+	for _, container := range d.containers() {
+		if port := find(container.objs("portMappings"), "name", name); port != nil {
+			return port
+		}
+	}
+	return nil
+}
+
 // definition finds family:revision, an ARN, or a family's newest ACTIVE revision.
 func (r *request) definition(ref string) *definition {
 	return r.findDefinition(ref, (*definition).status)
@@ -227,7 +240,7 @@ func (r *request) listTaskDefinitions(in object) (object, error) {
 			}
 		}
 	}
-	return pager{size: 100, limit: 100, descending: in.str("sort") == "DESC"}.page(in, "taskDefinitionArns", entries)
+	return r.page(pager{size: 100, limit: 100, descending: in.str("sort") == "DESC"}, in, "taskDefinitionArns", entries)
 }
 
 func (r *request) listTaskDefinitionFamilies(in object) (object, error) {
@@ -241,5 +254,5 @@ func (r *request) listTaskDefinitionFamilies(in object) (object, error) {
 			entries = append(entries, entry{family, family})
 		}
 	}
-	return pager{size: 100, limit: 100}.page(in, "families", entries)
+	return r.page(pager{size: 100, limit: 100}, in, "families", entries)
 }

@@ -42,6 +42,7 @@ type deployment struct {
 	Attempts      int      // launches that came to nothing, counted by the breaker or not
 	Alarms        []string // the alarms being watched
 	Rollback      bool
+	Stalled       bool // it has announced that its percentages leave no room
 
 	Started   time.Time
 	Scaled    time.Time // when it was last given a count to reach

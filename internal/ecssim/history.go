@@ -151,7 +151,7 @@ func (r *request) listServiceDeployments(in object) (object, error) {
 		brief["targetServiceRevisionArn"] = view.obj("targetServiceRevision").str("arn")
 		entries = append(entries, entry{fmt.Sprintf("%020.3f", created), brief})
 	}
-	return pager{size: 20, limit: 100, descending: true}.page(in, "serviceDeployments", entries)
+	return r.page(pager{size: 20, limit: 100, descending: true}, in, "serviceDeployments", entries)
 }
 
 // owner finds the service that a service-deployment or service-revision ARN belongs to.

@@ -199,7 +199,7 @@ func (r *request) describeCapacityProviders(in object) (object, error) {
 			entries = append(entries, entry{name, view})
 		}
 	}
-	out, err := pager{size: 10, limit: 10}.page(in, "capacityProviders", entries)
+	out, err := r.page(pager{size: 10, limit: 10}, in, "capacityProviders", entries)
 	if err != nil {
 		return nil, err
 	}

@@ -103,6 +103,11 @@ func TestWhatComesBackChanged(t *testing.T) {
 			"CreateService", daemon, "service",
 			`{"desiredCount":3,"launchType":"EC2","availabilityZoneRebalancing":"DISABLED","deploymentConfiguration.minimumHealthyPercent":0}`,
 		},
+		"placement": {
+			"CreateService", merge(daemon, `{"schedulingStrategy":"REPLICA","desiredCount":1,
+			  "placementStrategy":[{"type":"spread","field":"host"},{"type":"binpack","field":"cpu"}]}`), "service",
+			`{"placementStrategy.0.field":"instanceId","placementStrategy.1.field":"CPU","availabilityZoneRebalancing":"DISABLED"}`,
+		},
 		"Classic Load Balancer": {
 			"CreateService", newService(`{"loadBalancers":[{"loadBalancerName":"elb","containerName":"app","containerPort":8080}]}`), "service",
 			`{"deployments.0.status":"PRIMARY","deployments.0.rolloutState":null}`,
@@ -182,6 +187,14 @@ func TestProviderMustBeUnusedAndDetachedToGo(t *testing.T) {
 	h.pass(time.Minute)
 	h.do("PutClusterCapacityProviders", detach)
 	wantAt(t, remove(), `{"status":"INACTIVE","updateStatus":"DELETE_COMPLETE"}`)
+}
+
+func TestServiceConnectFixesAPortsProtocol(t *testing.T) {
+	h := steady(t, `{"serviceConnectConfiguration":{"enabled":true,"namespace":"local","services":[{"portName":"http"}]}}`)
+	h.release("shop:2")
+	h.do("RegisterTaskDefinition", container(`{"portMappings":[{"name":"http","containerPort":8080,"appProtocol":"grpc"}]}`))
+	h.refuses("cannot be changed", "UpdateService", shopService, `{"taskDefinition":"shop"}`)
+	h.do("UpdateService", shopService, `{"taskDefinition":"shop","serviceConnectConfiguration":{"enabled":false}}`)
 }
 
 func TestCodeDeployOwnsItsRevisions(t *testing.T) {

@@ -38,6 +38,11 @@ func (r *request) nextStep(c *cluster, s *service) (time.Time, func()) {
 	switch {
 	case rollingOut && len(r.firing(d.Alarms)) > 0:
 		return s.Clock, func() { r.soundAlarm(s, d) }
+	case rollingOut && s.hasNoRoom(desired):
+		if d.Stalled {
+			return time.Time{}, nil
+		}
+		return s.Clock, func() { s.stall(d) }
 	case behaviour != Runs && desired > 0 && (len(d.Tasks) < desired || rollingOut && d.Baking.IsZero()):
 		return later(d.Scaled, d.Attempted).Add(r.retryDelay(s, d)), func() { r.launchInVain(c, s, d) }
 	case len(d.Tasks) != desired:
@@ -47,6 +52,22 @@ func (r *request) nextStep(c *cluster, s *service) (time.Time, func()) {
 	default:
 		return d.Baking.Add(time.Duration(bakeMinutes(s.Doc, d)) * r.config.BakeMinute), func() { s.complete(c, d) }
 	}
+}
+
+// hasNoRoom reports whether a rolling deployment may neither start a new task nor stop an old one.
+func (s *service) hasNoRoom(desired int) bool {
+	config, old := s.Doc.obj("deploymentConfiguration"), 0
+	for _, d := range s.Deployments[1:] {
+		old += len(d.Tasks)
+	}
+	most, fewest := desired*config.num("maximumPercent")/100, (desired*config.num("minimumHealthyPercent")+99)/100
+	return config.str("strategy") == "ROLLING" && !isDaemon(s.Doc) &&
+		len(s.Deployments[0].Tasks) < desired && old >= most && most <= fewest
+}
+
+func (s *service) stall(d *deployment) {
+	d.Stalled = true
+	s.announce("was unable to stop or start tasks during a deployment because of the service deployment configuration.")
 }
 
 func (r *request) scale(c *cluster, s *service, d *deployment, desired int) {

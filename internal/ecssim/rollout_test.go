@@ -37,6 +37,16 @@ func TestRolloutReplacesTasksThenCompletes(t *testing.T) {
 	equal(t, *revisions.Failures[0].Reason, "MISSING")
 }
 
+func TestRolloutStallsUntilItsPercentagesLeaveRoom(t *testing.T) {
+	h := steady(t, `{"deploymentConfiguration":{"maximumPercent":140}}`)
+	h.release("shop:2")
+	h.pass(time.Hour)
+	h.wantDeployments("PRIMARY shop:2 IN_PROGRESS 0/0", "ACTIVE shop:1 COMPLETED 2/0")
+	equal(t, strings.Contains(*h.service().Events[0].Message, "unable to stop or start tasks"), true)
+	h.do("UpdateService", shopService, `{"deploymentConfiguration":{"maximumPercent":150}}`)
+	h.wantDeployments("PRIMARY shop:2 COMPLETED 2/0")
+}
+
 func TestBadImages(t *testing.T) {
 	const old = "ACTIVE shop:1 COMPLETED 2/0"
 	for name, tc := range map[string]struct {

@@ -146,22 +146,32 @@ func (r *request) describeScaling(in object, ids []string, member, nameKey strin
 	case len(ids) > 50 || len(in.strs(nameKey+"s")) > 50:
 		return nil, validationError("A request can name at most 50 resources.")
 	case len(ids) == 0:
-		ids = sortedKeys(r.Targets)
+		ids = slices.Collect(maps.Keys(r.Targets))
 		for key := range r.past { // a lagging read may still see a target that is gone
 			if id, ok := strings.CutPrefix(key, targetKey("")); ok {
 				ids = append(ids, id)
 			}
 		}
 	}
+	// Only the targets of this page are read, so that paging through thousands stays cheap.
+	after, _ := lastKey(in.str("NextToken"), member) // page refuses a bad token
+	lastID, _, _ := strings.Cut(after, " ")
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id < lastID })
+	slices.Sort(ids)
 	var entries []entry
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+	for _, id := range slices.Compact(ids) {
+		if len(entries) > pageSize {
+			break
+		}
 		for _, item := range r.read(targetKey(id), r.Targets[id].view).objs(member) {
-			if wanted(in, "ServiceNamespace", "ecs") && wanted(in, "ScalableDimension", scalingDimension) && wantedAmong(in, nameKey+"s", item.str(nameKey)) {
-				entries = append(entries, entry{id + " " + item.str(nameKey), item})
+			key := id + " " + item.str(nameKey)
+			if key > after && wanted(in, "ServiceNamespace", "ecs") && wanted(in, "ScalableDimension", scalingDimension) &&
+				wantedAmong(in, nameKey+"s", item.str(nameKey)) {
+				entries = append(entries, entry{key, item})
 			}
 		}
 	}
-	return pager{size: pageSize, limit: pageSize, scaling: true}.page(in, member, entries)
+	return r.page(pager{size: pageSize, limit: pageSize, scaling: true}, in, member, entries)
 }
 
 func (t *target) addTags(added object) {

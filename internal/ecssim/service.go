@@ -180,7 +180,7 @@ func (r *request) listServices(in object) (object, error) {
 			entries = append(entries, entry{name, s.ARN})
 		}
 	}
-	return pager{size: 10, limit: 100}.page(in, "serviceArns", entries)
+	return r.page(pager{size: 10, limit: 100}, in, "serviceArns", entries)
 }
 
 // announce adds a service event.

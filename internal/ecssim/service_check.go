@@ -227,8 +227,25 @@ func checkEndpoints(doc object, d *definition) error {
 		return invalidParameter("Namespace is missing. Specify one, or set a default on the cluster.")
 	}
 	for _, name := range column(connect.objs("services"), "portName") {
-		if !slices.ContainsFunc(d.containers(), func(c object) bool { return find(c.objs("portMappings"), "name", name) != nil }) {
+		if d.port(name) == nil {
 			return invalidParameter("portName(%s) does not refer to any named PortMapping in the container definitions.", name)
+		}
+	}
+	return nil
+}
+
+// checkConnectedPorts refuses a change of protocol on a port that Service Connect goes on serving.
+func (r *request) checkConnectedPorts(before, after object) error {
+	was, is := before.obj("serviceConnectConfiguration"), after.obj("serviceConnectConfiguration")
+	if !was.flag("enabled") || !is.flag("enabled") {
+		return nil
+	}
+	protocol := func(doc object, name string) object {
+		return r.definition(doc.str("taskDefinition")).port(name).pick("protocol", "appProtocol")
+	}
+	for _, name := range column(is.objs("services"), "portName") {
+		if find(was.objs("services"), "portName", name) != nil && !same(protocol(before, name), protocol(after, name)) {
+			return invalidParameter("The protocol and appProtocol of port %s cannot be changed while Service Connect uses it.", name)
 		}
 	}
 	return nil

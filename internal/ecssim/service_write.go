@@ -113,6 +113,8 @@ func (r *request) fillService(c *cluster, doc object) {
 	for _, strategy := range doc.objs("placementStrategy") {
 		if strategy.str("type") == "binpack" {
 			strategy["field"] = strings.ToUpper(strategy.str("field"))
+		} else if strategy.str("field") == "host" {
+			strategy["field"] = "instanceId"
 		}
 	}
 	fillDeploymentConfiguration(doc)
@@ -173,7 +175,7 @@ func (r *request) updateService(in object) (object, error) {
 	}
 	changed := func(key string) bool { return (doc.holds(key) || s.Doc.holds(key)) && !same(doc[key], s.Doc[key]) }
 	force := in.flag("forceNewDeployment")
-	if err := cmp.Or(checkController(doc, changed, force), r.checkARNFormat(c, s, in), r.checkService(c, doc, in)); err != nil {
+	if err := cmp.Or(checkController(doc, changed, force), r.checkARNFormat(c, s, in), r.checkService(c, doc, in), r.checkConnectedPorts(s.Doc, doc)); err != nil {
 		return nil, err
 	}
 	if changed("capacityProviderStrategy") && !force {

@@ -32,6 +32,7 @@ type Config struct {
 	RefillMultiplier float64 // speeds up their refill; 0 means 1
 
 	ShortARNs     bool   // the account has not opted in to long ARNs
+	ShortPages    bool   // a page holds half of what was asked for, and a token
 	NewRollbackID bool   // a rollback gets a new deployment id instead of reviving the old one
 	Region        string // the Region of Do; us-east-1 if empty
 	Instances     int    // container instances a cluster has for DAEMON services; 0 means 3

@@ -150,7 +150,14 @@ type entry struct {
 	item any
 }
 
-func (p pager) page(in object, member string, entries []entry) (object, error) {
+// lastKey returns the key that a token holds, and whether a listing of member gave it out.
+func lastKey(token, member string) (string, bool) {
+	raw, err := base64.URLEncoding.DecodeString(token)
+	key, ours := strings.CutPrefix(string(raw), member+":")
+	return key, ours && err == nil
+}
+
+func (r *request) page(p pager, in object, member string, entries []entry) (object, error) {
 	sizeKey, tokenKey, invalid := "maxResults", "nextToken", invalidParameter
 	if p.scaling {
 		sizeKey, tokenKey, invalid = "MaxResults", "NextToken", validationError
@@ -161,14 +168,16 @@ func (p pager) page(in object, member string, entries []entry) (object, error) {
 	if p.size < 1 || p.size > p.limit {
 		return nil, invalid("%s must be between 1 and %d.", sizeKey, p.limit)
 	}
+	if r.config.ShortPages {
+		p.size = (p.size + 1) / 2
+	}
 	compare := strings.Compare
 	if p.descending {
 		compare = func(a, b string) int { return strings.Compare(b, a) }
 	}
 	if token := in.str(tokenKey); token != "" {
-		raw, err := base64.URLEncoding.DecodeString(token)
-		after, ours := strings.CutPrefix(string(raw), member+":")
-		if err != nil || !ours {
+		after, ours := lastKey(token, member)
+		if !ours {
 			return nil, invalid("Invalid %s.", tokenKey)
 		}
 		entries = slices.DeleteFunc(entries, func(e entry) bool { return compare(e.key, after) <= 0 })

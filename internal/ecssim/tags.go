@@ -197,7 +197,7 @@ func (r *request) listAccountSettings(in object) (object, error) {
 	if in.num("maxResults") == 0 {
 		in = in.without("maxResults") // the SDK's type for it cannot be unset
 	}
-	return pager{size: 10, limit: 10}.page(in, "settings", entries)
+	return r.page(pager{size: 10, limit: 10}, in, "settings", entries)
 }
 
 // wanted reports whether a value passes an optional filter of the request.

@@ -269,5 +269,5 @@ func (r *request) listTasks(in object) (object, error) {
 			entries = append(entries, entry{t.ID, t.ARN})
 		}
 	}
-	return pager{size: 100, limit: 100}.page(in, "taskArns", entries)
+	return r.page(pager{size: 100, limit: 100}, in, "taskArns", entries)
 }

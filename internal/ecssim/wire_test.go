@@ -157,6 +157,41 @@ func TestTwoThousandServicesArePagedAndDescribed(t *testing.T) {
 	equal(t, h.Calls(), map[string]int{"ListServices": 200, "DescribeServices": 200})
 }
 
+func TestShortPagesCarryAToken(t *testing.T) {
+	h := start(t, ecssim.Config{ShortPages: true})
+	for i := range 7 {
+		h.do("CreateService", baseService, fmt.Sprintf(`{"serviceName":"svc-%d"}`, i))
+	}
+	var sizes []int
+	for pages := ecs.NewListServicesPaginator(h.ecs, &ecs.ListServicesInput{Cluster: new("demo")}); pages.HasMorePages(); {
+		sizes = append(sizes, len(must(pages.NextPage(t.Context())).ServiceArns))
+	}
+	equal(t, sizes, []int{5, 2})
+}
+
+func TestPoliciesArePagedAcrossTargets(t *testing.T) {
+	h := start(t, ecssim.Config{})
+	var want, got []string
+	for _, service := range []string{"a", "a-b", "ab", "b", "c"} {
+		target := merge(shopTarget, `{"ResourceId":"service/demo/`+service+`"}`)
+		h.do("CreateService", baseService, `{"serviceName":"`+service+`"}`)
+		h.do("RegisterScalableTarget", target, `{"MinCapacity":1,"MaxCapacity":4}`)
+		for i := range 7 {
+			h.do("PutScalingPolicy", target, fmt.Sprintf(`{"PolicyName":"step %d"}`, i),
+				`{"StepScalingPolicyConfiguration":{"StepAdjustments":[{"MetricIntervalLowerBound":0}]}}`)
+			want = append(want, fmt.Sprintf("service/demo/%s step %d", service, i))
+		}
+	}
+	in := &scaling.DescribeScalingPoliciesInput{ServiceNamespace: "ecs"}
+	for pages := scaling.NewDescribeScalingPoliciesPaginator(scaling.NewFromConfig(h.aws), in); pages.HasMorePages(); {
+		for _, policy := range must(pages.NextPage(t.Context())).ScalingPolicies {
+			got = append(got, *policy.ResourceId+" "+*policy.PolicyName)
+		}
+	}
+	equal(t, got, want)
+	equal(t, h.Calls(), map[string]int{"DescribeScalingPolicies": 4})
+}
+
 func TestOmittedListIsKeptAndEmptyListClears(t *testing.T) {
 	h := start(t, ecssim.Config{})
 	h.do("CreateService", baseService, `{"loadBalancers":[{"targetGroupArn":"tg","containerName":"app","containerPort":8080}]}`)
