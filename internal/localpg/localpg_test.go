@@ -112,7 +112,7 @@ func TestDataOutlivesTheServer(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			// Like /root, the parent is closed to every other user.
-			parent := must(os.MkdirTemp("", "pg"))(t)
+			parent := must(os.MkdirTemp("", "pg"))(t) //nolint:usetesting // t.TempDir is too long for the cases that must fit a socket.
 			t.Cleanup(func() { check(t, os.RemoveAll(parent)) })
 			dir := filepath.Join(parent, folder)
 
