@@ -3,6 +3,8 @@ package deploy
 import (
 	"errors"
 	"fmt"
+	"strings"
+	"unicode/utf8"
 )
 
 // Code is a stable name for what went wrong. Clients branch on it.
@@ -128,6 +130,9 @@ func CodeOf(err error) Code {
 	}
 	return ""
 }
+
+// IsText reports whether a string is fit to store and to show: UTF-8, with no NUL.
+func IsText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // Finding is a problem or a warning about one resource.
 type Finding struct {

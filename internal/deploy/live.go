@@ -1,6 +1,7 @@
 package deploy
 
 import (
+	"strings"
 	"time"
 
 	"github.com/pinionhq/pinion/internal/doc"
@@ -149,6 +150,9 @@ type PastDeployment struct {
 	Reason    string
 	CreatedAt time.Time
 }
+
+// IsRollback reports whether ECS undid the deployment, or tried to.
+func (p PastDeployment) IsRollback() bool { return strings.HasPrefix(p.Status, "ROLLBACK") }
 
 // LiveTask is an ECS task.
 type LiveTask struct {

@@ -29,6 +29,8 @@ type Pin struct {
 	Rank        int64
 	Definition  doc.Value
 	RevisionARN string
+	// Images are the Definition's, which lists leave out.
+	Images Images
 	// Deployed gives, for each image that came from a deploy, the newest spec version at that time.
 	Deployed map[string]int
 	// Staged is the change that a staged pin carries, by container; nil stands for the whole definition.
@@ -90,3 +92,22 @@ func (m PinMove) OnTrial() bool { return m.Action == PinNew || m.Action == PinSh
 
 // Revision is what the pin points at.
 func (p Pin) Revision() Revision { return Revision{ARN: p.RevisionARN, Definition: p.Definition} }
+
+// Standing is where a service stands among its pins, by their ids.
+type Standing struct {
+	Current int64 `json:"current"`
+	// Previous is the newest good pin that differs from the current one, or 0.
+	Previous int64 `json:"previous"`
+	// Latest is the newest pin that was rolled out and not reverted, whatever came of it.
+	Latest int64 `json:"latest"`
+	// Unsettled is set while a rollout is unfinished, or after one was left failed.
+	Unsettled bool `json:"unsettled"`
+}
+
+// RollbackTarget is the pin that a rollback goes to, or 0 if there is none.
+func (s Standing) RollbackTarget() int64 {
+	if s.Unsettled {
+		return s.Current
+	}
+	return s.Previous
+}

@@ -33,6 +33,17 @@ const (
 // Ended reports whether the status is final.
 func (s RunStatus) Ended() bool { return s == RunSucceeded || s == RunFailed || s == RunCancelled }
 
+// StatusAfter is the status of a run that ends with this failure, or with none.
+func StatusAfter(failure *Error) RunStatus {
+	switch {
+	case failure == nil:
+		return RunSucceeded
+	case failure.Code == CodeCancelled, failure.Code == CodeApprovalExpired:
+		return RunCancelled
+	}
+	return RunFailed
+}
+
 // OnFailure says what to do about a failed rollout.
 type OnFailure string
 
@@ -104,15 +115,19 @@ func (s Selection) OnlyImages() bool {
 
 // Run is one accepted request and what came of it.
 type Run struct {
-	ID       string
-	Stack    string
-	Request  Request
-	Status   RunStatus
-	Actor    string
-	ActorID  string
-	Approver string
-	Error    *Error
-	Services []ServiceResult
+	ID string
+	// Seq orders runs by their acceptance.
+	Seq     int64
+	Stack   string
+	Request Request
+	// RequestHash tells a repeat of the request from another use of its idempotency key.
+	RequestHash string
+	Status      RunStatus
+	Actor       string
+	ActorID     string
+	Approver    string
+	Error       *Error
+	Services    []ServiceResult
 	// Steps are left out of lists.
 	Steps      []StepSummary
 	CreatedAt  time.Time
@@ -127,6 +142,9 @@ type Cancellation struct {
 	// Preempted is set by a rollback, which takes the services as they are.
 	Preempted bool `json:"preempted,omitempty"`
 }
+
+// Refusal is the error of a run that it stops.
+func (c Cancellation) Refusal() *Error { return Errorf(CodeCancelled, "%s", c.Reason) }
 
 // Outcome is what a run did to one service.
 type Outcome string

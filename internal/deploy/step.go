@@ -127,10 +127,12 @@ type Undo struct {
 type Progress struct {
 	// Written counts the Writes that are done.
 	Written int `json:"written,omitempty"`
-	// AttemptedAt is set while a Write or a registration may have reached AWS with no answer stored.
-	AttemptedAt time.Time `json:"attemptedAt,omitzero"`
-	RevisionARN string    `json:"revisionArn,omitempty"`
-	PinID       int64     `json:"pinId,omitempty"`
+	// Answered is set while the next Write has made its call and has only to wait.
+	Answered bool `json:"answered,omitempty"`
+	// InDoubt is set while a call may have reached AWS with no answer stored.
+	InDoubt     bool   `json:"inDoubt,omitempty"`
+	RevisionARN string `json:"revisionArn,omitempty"`
+	PinID       int64  `json:"pinId,omitempty"`
 
 	// TaskStartedAt is set before RunTask is first called.
 	TaskStartedAt time.Time `json:"taskStartedAt,omitzero"`

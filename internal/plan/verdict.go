@@ -32,7 +32,7 @@ func Judge(rollout deploy.Rollout, live deploy.Resource) Verdict {
 	service := live.Service
 	ours, listed := deploymentOf(service, rollout.DeploymentID)
 	switch {
-	case !listed && !service.AsOf.After(rollout.CreatedAt):
+	case service.AsOf.Before(rollout.CreatedAt), !listed && service.AsOf.Equal(rollout.CreatedAt):
 		return Lagging
 	case !ours.Primary:
 		return Displaced
@@ -73,7 +73,7 @@ func WillRollBack(live deploy.Resource) bool {
 func RolledBack(rollout deploy.Rollout, service deploy.ServiceState, history []deploy.PastDeployment) (rolledBack bool, reason string) {
 	ours, _ := deploymentOf(service, rollout.DeploymentID)
 	primary := service.Primary()
-	if past, found := nearest(history, rollout); found && isRollback(past) {
+	if past, found := nearest(history, rollout); found && past.IsRollback() {
 		return true, past.Reason
 	}
 	if strings.Contains(ours.Reason+primary.Reason, "rolling back") {
@@ -94,8 +94,6 @@ func nearest(history []deploy.PastDeployment, rollout deploy.Rollout) (deploy.Pa
 	}), true
 }
 
-func isRollback(past deploy.PastDeployment) bool { return strings.HasPrefix(past.Status, "ROLLBACK") }
-
 // Recover looks for the rollout that a write began, when its answer was lost.
 // The result is Known if the write, or someone else's since, is seen to have been carried out.
 func Recover(rollout deploy.Rollout, service deploy.ServiceState, history []deploy.PastDeployment) deploy.Rollout {
@@ -107,7 +105,7 @@ func Recover(rollout deploy.Rollout, service deploy.ServiceState, history []depl
 	}
 	slices.SortFunc(newer, func(a, b deploy.Deployment) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	undone := slices.IndexFunc(history, func(past deploy.PastDeployment) bool {
-		return past.CreatedAt.After(rollout.Before.AsOf) && isRollback(past)
+		return past.CreatedAt.After(rollout.Before.AsOf) && past.IsRollback()
 	})
 	ours := slices.IndexFunc(newer, func(d deploy.Deployment) bool { return d.RevisionARN == rollout.RevisionARN })
 	switch {

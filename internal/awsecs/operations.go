@@ -1,0 +1,180 @@
+package awsecs
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+
+	"github.com/pinionhq/pinion/internal/awsschema"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// operation is a call that Pinion makes.
+type operation struct {
+	quota *quota
+	// send is set for writes, which arrive as documents.
+	send sender
+	// notYet are the refusals that time cures, and done those that mean there is nothing left to do.
+	notYet, done []refusal
+}
+
+// refusal matches an error by its code, by part of its message, or by both.
+type refusal struct{ code, message string }
+
+var (
+	clusterReads     = &quota{50, 20}
+	clusterWrites    = &quota{20, 1}
+	providerReads    = &quota{50, 20}
+	providerWrites   = &quota{10, 1}
+	definitionReads  = &quota{50, 20}
+	definitionWrites = &quota{20, 1}
+	serviceReads     = &quota{100, 20}
+	serviceWrites    = &quota{50, 5}
+	deploymentReads  = &quota{50, 20}
+	revisionReads    = &quota{50, 20}
+	taskReads        = &quota{100, 20}
+	tagWrites        = &quota{20, 10}
+	settingReads     = &quota{50, 20}
+
+	// AWS gives no figures for these. The limiter finds the true rate if it is lower.
+	taskLaunches  = &quota{20, 20}
+	scalingReads  = &quota{40, 20}
+	scalingWrites = &quota{20, 10}
+	identityReads = &quota{50, 20}
+)
+
+var (
+	noCluster        = refusal{code: "ClusterNotFoundException"}
+	noService        = refusal{code: "ServiceNotFoundException"}
+	inactiveService  = refusal{code: "ServiceNotActiveException"}
+	noScalingObject  = refusal{code: "ObjectNotFoundException"}
+	noRevision       = refusal{"ClientException", "Unable to describe task definition"}
+	updateInProgress = refusal{code: "UpdateInProgressException"}
+	concurrentUpdate = refusal{code: "ConcurrentUpdateException"}
+	linkedRole       = refusal{message: "Unable to assume the service linked role"}
+	newProvider      = refusal{message: "Specify a valid capacity provider"}
+
+	// What a service or task needs may be seconds old.
+	launchDelays = []refusal{
+		linkedRole, newProvider,
+		{message: "capacity provider that is not associated with the cluster"},
+		{message: "does not have an associated load balancer"},
+		{message: "verify that the ECS service role being passed has the proper permissions"},
+	}
+)
+
+var operations = map[string]operation{
+	"GetCallerIdentity":         {quota: identityReads},
+	"DescribeClusters":          {quota: clusterReads},
+	"DescribeCapacityProviders": {quota: providerReads},
+	"DescribeTaskDefinition":    {quota: definitionReads},
+	"ListTaskDefinitions":       {quota: definitionReads},
+	"DescribeServices":          {quota: serviceReads},
+	"ListServices":              {quota: serviceReads},
+	"ListServiceDeployments":    {quota: deploymentReads},
+	"DescribeServiceRevisions":  {quota: revisionReads},
+	"DescribeTasks":             {quota: taskReads},
+	"ListTasks":                 {quota: taskReads},
+	"ListAccountSettings":       {quota: settingReads},
+	"DescribeScalableTargets":   {quota: scalingReads},
+	"DescribeScalingPolicies":   {quota: scalingReads},
+	"DescribeScheduledActions":  {quota: scalingReads},
+
+	"CreateCluster": {quota: clusterWrites, send: toECS((*ecs.Client).CreateCluster), notYet: []refusal{linkedRole, newProvider}},
+	"UpdateCluster": {quota: clusterWrites, send: toECS((*ecs.Client).UpdateCluster), notYet: []refusal{updateInProgress}},
+	"PutClusterCapacityProviders": {
+		quota: clusterWrites, send: toECS((*ecs.Client).PutClusterCapacityProviders),
+		notYet: []refusal{updateInProgress, newProvider, {code: "ResourceInUseException"}, {message: "Cluster was not ACTIVE"}},
+	},
+	"DeleteCluster": {
+		quota: clusterWrites, send: toECS((*ecs.Client).DeleteCluster), done: []refusal{noCluster},
+		notYet: []refusal{
+			updateInProgress, {code: "ClusterContainsServicesException"}, {code: "ClusterContainsTasksException"},
+			{code: "ClusterContainsContainerInstancesException"}, {code: "ClusterContainsCapacityProviderException"},
+		},
+	},
+
+	"CreateCapacityProvider": {
+		quota: providerWrites, send: toECS((*ecs.Client).CreateCapacityProvider), notYet: []refusal{linkedRole, noCluster, updateInProgress},
+	},
+	"UpdateCapacityProvider": {quota: providerWrites, send: toECS((*ecs.Client).UpdateCapacityProvider), notYet: []refusal{updateInProgress}},
+	"DeleteCapacityProvider": {quota: providerWrites, send: toECS((*ecs.Client).DeleteCapacityProvider), notYet: []refusal{updateInProgress}},
+
+	"RegisterTaskDefinition": {
+		quota: definitionWrites, send: toECS((*ecs.Client).RegisterTaskDefinition), notYet: []refusal{{message: "Too many concurrent attempts"}},
+	},
+	"DeregisterTaskDefinition": {
+		quota: definitionWrites, send: toECS((*ecs.Client).DeregisterTaskDefinition),
+		done: []refusal{noRevision, {message: "does not exist"}, {message: "in the process of being deleted"}},
+	},
+
+	"CreateService": {
+		quota: serviceWrites, send: toECS((*ecs.Client).CreateService),
+		notYet: append([]refusal{noCluster, {message: "still Draining"}, {message: "was not idempotent"}}, launchDelays...),
+	},
+	"UpdateService": {quota: serviceWrites, send: toECS((*ecs.Client).UpdateService), notYet: launchDelays},
+	"DeleteService": {
+		quota: serviceWrites, send: toECS((*ecs.Client).DeleteService), done: []refusal{noCluster, noService, inactiveService},
+		notYet: []refusal{{message: "while deployments are active"}, {message: "has a dependent object"}},
+	},
+	"RunTask":       {quota: taskLaunches, send: toECS((*ecs.Client).RunTask), notYet: append([]refusal{noCluster}, launchDelays...)},
+	"TagResource":   {quota: tagWrites, send: toECS((*ecs.Client).TagResource)},
+	"UntagResource": {quota: tagWrites, send: toECS((*ecs.Client).UntagResource)},
+
+	"RegisterScalableTarget": {
+		quota: scalingWrites, send: toScaling((*scaling.Client).RegisterScalableTarget),
+		notYet: []refusal{concurrentUpdate, {message: "ECS service doesn't exist"}, {message: "Unable to assume IAM role"}},
+	},
+	"DeregisterScalableTarget": scalingRemoval(toScaling((*scaling.Client).DeregisterScalableTarget)),
+	"PutScalingPolicy":         scalingPut(toScaling((*scaling.Client).PutScalingPolicy)),
+	"DeleteScalingPolicy":      scalingRemoval(toScaling((*scaling.Client).DeleteScalingPolicy)),
+	"PutScheduledAction":       scalingPut(toScaling((*scaling.Client).PutScheduledAction)),
+	"DeleteScheduledAction":    scalingRemoval(toScaling((*scaling.Client).DeleteScheduledAction)),
+}
+
+type sender = func(context.Context, *session, doc.Value) (any, error)
+
+func scalingPut(send sender) operation {
+	return operation{quota: scalingWrites, send: send, notYet: []refusal{concurrentUpdate, noScalingObject}}
+}
+
+func scalingRemoval(send sender) operation {
+	return operation{quota: scalingWrites, send: send, notYet: []refusal{concurrentUpdate}, done: []refusal{noScalingObject}}
+}
+
+func toECS[I, O any](method func(*ecs.Client, context.Context, *I, ...func(*ecs.Options)) (*O, error)) sender {
+	return filled(func(ctx context.Context, s *session, input *I) (*O, error) { return method(s.ecs, ctx, input) })
+}
+
+func toScaling[I, O any](method func(*scaling.Client, context.Context, *I, ...func(*scaling.Options)) (*O, error)) sender {
+	return filled(func(ctx context.Context, s *session, input *I) (*O, error) { return method(s.scaling, ctx, input) })
+}
+
+func filled[I, O any](call func(context.Context, *session, *I) (*O, error)) sender {
+	return func(ctx context.Context, s *session, request doc.Value) (any, error) {
+		var input I
+		if err := awsschema.Fill(&input, request); err != nil {
+			return nil, deploy.Errorf(deploy.CodeInternal, "the request does not fit AWS's schema: %v", err)
+		}
+		return call(ctx, s, &input)
+	}
+}
+
+// Actions are the IAM actions of all the calls that Pinion makes, but for STS's.
+func Actions() []string {
+	var actions []string
+	for _, name := range slices.Sorted(maps.Keys(operations)) {
+		switch operations[name].quota {
+		case identityReads:
+		case scalingReads, scalingWrites:
+			actions = append(actions, "application-autoscaling:"+name)
+		default:
+			actions = append(actions, "ecs:"+name)
+		}
+	}
+	return actions
+}

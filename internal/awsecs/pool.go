@@ -1,0 +1,184 @@
+// Package awsecs is Pinion's only way to AWS. It reads in batches and reshapes what it
+// reads into request form, makes writes, and keeps every caller within AWS's rate limits.
+package awsecs
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
+	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/credentials"
+	"github.com/aws/aws-sdk-go-v2/credentials/stscreds"
+	scaling "github.com/aws/aws-sdk-go-v2/service/applicationautoscaling"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/metrics"
+)
+
+const (
+	cachedRevisions = 5000
+	idleConnections = 100
+)
+
+// Config says how to reach AWS, and how long to wait for it.
+type Config struct {
+	// SimulatorURL, if set, takes the place of the SDK's usual chain, with made-up keys.
+	SimulatorURL string
+	// Poll is the time between reads of something that is being waited for.
+	Poll time.Duration
+	// Patience bounds the repeats of a write that AWS is not ready for.
+	Patience time.Duration
+	// RateMultiplier scales AWS's documented refill rates.
+	RateMultiplier float64
+	Metrics        *metrics.Metrics
+}
+
+// Pool holds what is shared by all of a replica's calls to AWS.
+type Pool struct {
+	config    Config
+	base      aws.Config
+	revisions *lru.Cache[revisionKey, deploy.Revision]
+
+	mu       sync.Mutex
+	sessions map[deploy.Target]*session
+	limiters map[limiterKey]*limiter
+}
+
+// NewPool loads the SDK's configuration. It calls nothing.
+func NewPool(ctx context.Context, c Config) (*Pool, error) {
+	httpClient := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) { t.MaxIdleConnsPerHost = idleConnections })
+	base := aws.Config{
+		Region: "us-east-1", BaseEndpoint: &c.SimulatorURL, HTTPClient: httpClient,
+		Credentials: credentials.NewStaticCredentialsProvider("simulator", "simulator", ""),
+	}
+	if c.SimulatorURL == "" {
+		var err error
+		if base, err = config.LoadDefaultConfig(ctx, config.WithHTTPClient(httpClient)); err != nil {
+			return nil, fmt.Errorf("load the AWS configuration: %w", err)
+		}
+	}
+	// The SDK would repeat a write whose answer was lost, and would bypass the limiters.
+	base.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	revisions, err := lru.New[revisionKey, deploy.Revision](cachedRevisions)
+	return &Pool{
+		config: c, base: base, revisions: revisions,
+		sessions: map[deploy.Target]*session{}, limiters: map[limiterKey]*limiter{},
+	}, err
+}
+
+// Region is the server's own, which may be unset.
+func (p *Pool) Region() string { return p.base.Region }
+
+// session is one way into one Region.
+type session struct {
+	credentials aws.CredentialsProvider
+	ecs         *ecs.Client
+	scaling     *scaling.Client
+	sts         *sts.Client
+	watcher     watcher
+
+	mu sync.Mutex
+	// account is the one that STS last named, for accessKey.
+	account, accessKey string
+}
+
+func (p *Pool) session(target deploy.Target) *session {
+	target.AccountID = ""
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if s, exists := p.sessions[target]; exists {
+		return s
+	}
+	c := p.base.Copy()
+	c.Region = target.Region
+	if target.RoleARN != "" {
+		c.Credentials = aws.NewCredentialsCache(stscreds.NewAssumeRoleProvider(sts.NewFromConfig(c), target.RoleARN, func(o *stscreds.AssumeRoleOptions) {
+			o.RoleSessionName, o.Duration = "pinion", time.Hour
+			if target.ExternalID != "" {
+				o.ExternalID = &target.ExternalID
+			}
+		}), func(o *aws.CredentialsCacheOptions) { o.ExpiryWindow = 5 * time.Minute })
+	}
+	p.sessions[target] = &session{
+		credentials: c.Credentials, ecs: ecs.NewFromConfig(c), scaling: scaling.NewFromConfig(c), sts: sts.NewFromConfig(c),
+	}
+	return p.sessions[target]
+}
+
+// Client acts in one account and Region.
+type Client struct {
+	*session
+	pool   *Pool
+	target deploy.Target
+	caller Caller
+}
+
+// Caller says on whose behalf a Client acts.
+type Caller struct {
+	// Urgent calls go ahead of others that wait on a rate limit.
+	Urgent bool
+	// Waiting, if set, is told why a write is held up.
+	Waiting func(reason string)
+}
+
+// Connect gives a Client for a target, once its credentials are known to be the right account's.
+func (p *Pool) Connect(ctx context.Context, target deploy.Target) (*Client, error) {
+	c := &Client{session: p.session(target), pool: p, target: target}
+	account, err := c.identify(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if cmp.Or(target.AccountID, account) != account {
+		return nil, deploy.Errorf(deploy.CodeAccountMismatch,
+			"this stack belongs to account %s, but its credentials are for %s; correct them, or the stack's roleArn", target.AccountID, account)
+	}
+	c.target.AccountID = account
+	return c, nil
+}
+
+// identify asks STS only when the keys have changed.
+func (c *Client) identify(ctx context.Context) (string, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	var keys aws.Credentials
+	err := c.retryRead(ctx, "AssumeRole", func(ctx context.Context) (err error) {
+		if keys, err = c.credentials.Retrieve(ctx); err != nil {
+			return credentialsError{err}
+		}
+		return nil
+	})
+	if err != nil || keys.AccessKeyID == c.accessKey {
+		return c.account, err
+	}
+	identity, err := read(ctx, c, c.sts.GetCallerIdentity, &sts.GetCallerIdentityInput{})
+	if err != nil {
+		return "", err
+	}
+	c.account, c.accessKey = aws.ToString(identity.Account), keys.AccessKeyID
+	return c.account, nil
+}
+
+// Target is where the Client acts, with its account filled in.
+func (c *Client) Target() deploy.Target { return c.target }
+
+// For is the same Client, acting for a caller.
+func (c *Client) For(caller Caller) *Client {
+	clone := *c
+	clone.caller = caller
+	return &clone
+}
+
+func (c *Client) waiting(format string, args ...any) {
+	if c.caller.Waiting != nil {
+		c.caller.Waiting(fmt.Sprintf(format, args...))
+	}
+}

@@ -1,0 +1,74 @@
+package awsecs
+
+import (
+	"context"
+	"strings"
+
+	"github.com/aws/aws-sdk-go-v2/aws"
+	"github.com/aws/aws-sdk-go-v2/service/ecs"
+	"github.com/aws/aws-sdk-go-v2/service/ecs/types"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// Tasks reads up to 100 tasks, and leaves out those that are missing.
+func (c *Client) Tasks(ctx context.Context, cluster string, arns ...string) ([]deploy.LiveTask, error) {
+	output, err := read(ctx, c, c.ecs.DescribeTasks, &ecs.DescribeTasksInput{Cluster: &cluster, Tasks: arns})
+	if err != nil {
+		return nil, err
+	}
+	var tasks []deploy.LiveTask
+	for _, task := range output.Tasks {
+		tasks = append(tasks, taskOf(task))
+	}
+	return tasks, onlyMissing("DescribeTasks", output.Failures)
+}
+
+// StoppedTasks reads a sample of a service's stopped tasks.
+func (c *Client) StoppedTasks(ctx context.Context, service deploy.Address) ([]deploy.LiveTask, error) {
+	const enough = 300
+	var tasks []deploy.LiveTask
+	err := eachPage(func(token *string) (*string, error) {
+		output, err := read(ctx, c, c.ecs.ListTasks, &ecs.ListTasksInput{
+			Cluster: new(service.Cluster()), ServiceName: new(service.Name()), DesiredStatus: types.DesiredStatusStopped, NextToken: token,
+		})
+		if err != nil {
+			return nil, err
+		}
+		if len(output.TaskArns) > 0 {
+			page, err := c.Tasks(ctx, service.Cluster(), output.TaskArns...)
+			if tasks = append(tasks, page...); err != nil || len(tasks) >= enough {
+				return nil, err
+			}
+		}
+		return output.NextToken, nil
+	})
+	return tasks, err
+}
+
+// launchedTask has no ARN if ECS could not place the task, which RunTask does not count as an error.
+func launchedTask(output *ecs.RunTaskOutput) deploy.LiveTask {
+	if len(output.Tasks) > 0 {
+		return taskOf(output.Tasks[0])
+	}
+	var reasons []string
+	for _, failure := range output.Failures {
+		reasons = append(reasons, strings.TrimSpace(aws.ToString(failure.Reason)+" "+aws.ToString(failure.Detail)))
+	}
+	return deploy.LiveTask{Stopped: true, Reason: strings.Join(reasons, "; ")}
+}
+
+func taskOf(task types.Task) deploy.LiveTask {
+	live := deploy.LiveTask{
+		ARN: aws.ToString(task.TaskArn), StartedBy: aws.ToString(task.StartedBy), Stopped: aws.ToString(task.LastStatus) == "STOPPED",
+		StopCode: string(task.StopCode), Reason: aws.ToString(task.StoppedReason),
+	}
+	for _, container := range task.Containers {
+		c := deploy.LiveContainer{Name: aws.ToString(container.Name), Reason: aws.ToString(container.Reason)}
+		if container.ExitCode != nil {
+			c.ExitCode = new(int(*container.ExitCode))
+		}
+		live.Containers = append(live.Containers, c)
+	}
+	return live
+}

@@ -1,0 +1,77 @@
+package deploy
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Webhook is a receiver of Notices.
+type Webhook struct {
+	ID     string
+	URL    string
+	Format string
+	// Events and Stacks narrow what it is sent. Nil means all.
+	Events    []string
+	Stacks    []string
+	Secret    string
+	LastError string
+	CreatedAt time.Time
+}
+
+// Notice is something that webhooks are told. It holds names and paths, never a field's value.
+// Its JSON form is stored in Postgres.
+type Notice struct {
+	Event string    `json:"event"`
+	Stack string    `json:"stack"`
+	Text  string    `json:"text"`
+	Data  doc.Value `json:"data"`
+}
+
+// Notice tells of the run's status.
+func (r Run) Notice() Notice {
+	const mostNamed = 5
+	var services []doc.Value
+	var named []string
+	for _, result := range r.Services {
+		services = append(services, doc.Of(result).Pick("address", "outcome", "code", "from", "to", "images"))
+		if result.Outcome != OutcomeUnchanged {
+			named = append(named, strings.TrimSpace(result.Address.Path()+" "+spoken(result.Outcome)))
+		}
+	}
+	if len(named) > mostNamed {
+		named = append(named[:mostNamed], fmt.Sprintf("and %d more", len(named)-mostNamed))
+	}
+	data := doc.Of(doc.Object{
+		"id": r.ID, "stack": r.Stack, "kind": r.Request.Kind, "status": r.Status, "actor": r.Actor,
+		"metadata": r.Request.Metadata, "services": services,
+	})
+	text := fmt.Sprintf("%s: %s %s by %s: %s", r.Stack, r.Request.Kind, r.ID, r.Actor, spoken(r.Status))
+	// Messages stay behind, since AWS's may quote a value.
+	if r.Error != nil {
+		data, text = data.With("error.code", r.Error.Code), fmt.Sprintf("%s (%s)", text, r.Error.Code)
+	}
+	if len(named) > 0 {
+		text += ". " + strings.Join(named, ", ")
+	}
+	return Notice{Event: "run." + string(r.Status), Stack: r.Stack, Text: text, Data: data}
+}
+
+// DriftNotice tells of fields that have newly drifted, by service.
+func DriftNotice(stack string, paths map[Address][]string) Notice {
+	byAddress := doc.Of(paths)
+	var services []doc.Value
+	for _, address := range byAddress.Keys() {
+		services = append(services, doc.Of(doc.Object{"address": address, "paths": byAddress.Member(address)}))
+	}
+	first := Address(byAddress.Keys()[0])
+	text := fmt.Sprintf("%s: %s has drifted in %s", stack, first.Path(), strings.Join(paths[first], ", "))
+	if len(paths) > 1 {
+		text += fmt.Sprintf(", and so have %d more services", len(paths)-1)
+	}
+	return Notice{Event: "drift.detected", Stack: stack, Text: text, Data: doc.Of(doc.Object{"stack": stack, "services": services})}
+}
+
+func spoken[T ~string](name T) string { return strings.ReplaceAll(string(name), "_", " ") }

@@ -1,0 +1,161 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// ErrLeaseLost means that another worker has the run now.
+var ErrLeaseLost = errors.New("the run's lease was lost")
+
+// Lease is the right to execute a run. Every write through it is fenced by its epoch, and renews it.
+type Lease struct {
+	Run deploy.Run
+	// Planned is set if the run has its steps, and Resumed if a worker had it before.
+	Planned, Resumed bool
+	QueueWait        time.Duration
+
+	store    *Store
+	epoch    int
+	duration time.Duration
+	until    atomic.Pointer[time.Time]
+	// turn keeps a run's parallel steps from each holding a connection while they wait for its row.
+	turn sync.Mutex
+}
+
+// Claim leases a run if it is its turn, or if its last worker is gone. Otherwise it gives nil.
+func (s *Store) Claim(ctx context.Context, id string, duration time.Duration) (*Lease, error) {
+	l := &Lease{store: s, duration: duration}
+	l.until.Store(new(time.Now().Add(duration)))
+	// A turn, once it has come, cannot be lost, so this needs no lock on the stack.
+	err := s.Write(ctx, func(tx *Tx) error {
+		err := tx.db.QueryRow(ctx, `
+			UPDATE runs r SET status = 'running', epoch = epoch + 1, lease_until = now() + $2::interval, started_at = coalesce(started_at, now())
+			WHERE id = $1 AND (status = 'running' AND lease_until <= now() OR status = 'queued' AND `+hasItsTurn+`)
+			RETURNING epoch, planned, started_at - queued_at`, id, duration).Scan(&l.epoch, &l.Planned, &l.QueueWait)
+		if err != nil {
+			return err
+		}
+		message := "started"
+		if l.Resumed = l.epoch > 1; l.Resumed {
+			message = "resumed"
+		}
+		if l.Run, err = tx.Run(ctx, id); err != nil {
+			return err
+		}
+		return tx.AddEvent(ctx, id, deploy.Event{Type: deploy.EventRun, Message: message})
+	})
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, nil
+	}
+	return l, err
+}
+
+// Until is when the lease ends, by this process's clock. It errs on the early side.
+func (l *Lease) Until() time.Time { return *l.until.Load() }
+
+func (l *Lease) renew(ctx context.Context, q Queries) (cancellation *deploy.Cancellation, err error) {
+	err = q.db.QueryRow(ctx, `
+		UPDATE runs SET lease_until = clock_timestamp() + $3::interval WHERE id = $1 AND epoch = $2 AND status = 'running' RETURNING cancellation`,
+		l.Run.ID, l.epoch, l.duration).Scan(&cancellation)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return nil, ErrLeaseLost
+	}
+	return cancellation, err
+}
+
+// held makes a write that extends the lease. It goes through even while the worker is
+// being stopped, so that the answer to a call in flight is not lost.
+func (l *Lease) held(ctx context.Context, write func(context.Context) error) error {
+	const slowest = 30 * time.Second
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), slowest)
+	defer cancel()
+	until := time.Now().Add(l.duration)
+	err := write(ctx)
+	if err == nil && until.After(l.Until()) {
+		l.until.Store(&until)
+	}
+	return err
+}
+
+// Renew extends the lease, and says whether the run has been asked to stop.
+func (l *Lease) Renew(ctx context.Context) (cancellation *deploy.Cancellation, err error) {
+	err = l.held(ctx, func(ctx context.Context) (err error) {
+		cancellation, err = l.renew(ctx, l.store.Queries)
+		return err
+	})
+	return cancellation, err
+}
+
+// Checkpoint stores progress, if the lease still holds.
+func (l *Lease) Checkpoint(ctx context.Context, write func(context.Context, *Tx) error) error {
+	l.turn.Lock()
+	defer l.turn.Unlock()
+	return l.held(ctx, func(ctx context.Context) error {
+		return l.store.Write(ctx, func(tx *Tx) error {
+			if _, err := l.renew(ctx, tx.Queries); err != nil {
+				return err
+			}
+			return write(ctx, tx)
+		})
+	})
+}
+
+// HandOver gives the run to whichever worker is free.
+func (l *Lease) HandOver(ctx context.Context) error {
+	return l.Checkpoint(ctx, func(ctx context.Context, tx *Tx) error {
+		if err := tx.exec(ctx, "UPDATE runs SET epoch = epoch + 1, lease_until = now() WHERE id = $1", l.Run.ID); err != nil {
+			return err
+		}
+		return tx.enqueueRuns(ctx, "id = $1", l.Run.ID)
+	})
+}
+
+// Finish ends the run, with nil for success.
+func (l *Lease) Finish(ctx context.Context, failure *deploy.Error) error {
+	return l.held(ctx, func(ctx context.Context) error {
+		return l.store.WriteStack(ctx, l.Run.Stack, func(tx *Tx, _ deploy.Stack) error {
+			cancellation, err := l.renew(ctx, tx.Queries)
+			if err != nil {
+				return err
+			}
+			// Cancelling a staging run must discard its pins, however late it comes.
+			if cancellation != nil && failure == nil && l.Run.Request.Stage {
+				failure = cancellation.Refusal()
+			}
+			return tx.finish(ctx, l.Run.ID, failure)
+		})
+	})
+}
+
+// AddSteps stores a run's plan.
+func (tx *Tx) AddSteps(ctx context.Context, runID string, steps []deploy.Step) error {
+	_, err := tx.tx.CopyFrom(ctx, pgx.Identifier{"steps"}, []string{"run_id", "index", "address", "summary", "step"},
+		pgx.CopyFromSlice(len(steps), func(i int) ([]any, error) { return []any{runID, i, steps[i].Address, steps[i].Summary, steps[i]}, nil }))
+	if err != nil {
+		return err
+	}
+	return tx.exec(ctx, "UPDATE runs SET planned = true WHERE id = $1", runID)
+}
+
+// Steps reads a run's steps with their progress.
+func (q Queries) Steps(ctx context.Context, runID string) ([]deploy.StoredStep, error) {
+	return all(ctx, q, func(row pgx.CollectableRow) (s deploy.StoredStep, err error) {
+		err = row.Scan(&s.Index, &s.Step, &s.Status, &s.Progress)
+		return s, err
+	}, "SELECT index, step, status, progress FROM steps WHERE run_id = $1 ORDER BY index", runID)
+}
+
+// SetProgress stores how far a step has come.
+func (tx *Tx) SetProgress(ctx context.Context, runID string, step deploy.StoredStep) error {
+	return tx.exec(ctx, `
+		UPDATE steps SET status = $3, progress = $4, started_at = coalesce(started_at, now()), finished_at = CASE WHEN $3 <> 'running' THEN now() END
+		WHERE run_id = $1 AND index = $2`, runID, step.Index, step.Status, step.Progress)
+}

@@ -1,0 +1,156 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// hasItsTurn holds for a run r when no earlier one claims any of its services.
+const hasItsTurn = `NOT EXISTS (
+	SELECT FROM runs other WHERE other.stack = r.stack AND other.status IN ('queued', 'running') AND other.position < r.position
+	AND (other.claims IS NULL OR r.claims IS NULL OR other.claims && r.claims))`
+
+// AddRun stores a run of a locked stack. It is queued unless it has time in which to be approved.
+func (tx *Tx) AddRun(ctx context.Context, run deploy.Run, idempotencyKey string, approveWithin time.Duration) (deploy.Run, error) {
+	id, request := newID(), run.Request
+	err := tx.exec(ctx, `
+		INSERT INTO runs (id, stack, kind, status, request, plan_id, claims, actor, actor_id, idempotency_key, request_hash, expires_at)
+		VALUES ($1, $2, $3, 'awaiting_approval', $4, $5, $6, $7, $8, nullif($9, ''), $10, now() + $11::interval)`,
+		id, run.Stack, request.Kind, request, request.PlanID, request.Addresses(), run.Actor, run.ActorID, idempotencyKey, run.RequestHash, approveWithin)
+	if err != nil {
+		return run, err
+	}
+	var results []deploy.ServiceResult
+	for _, selection := range request.Services {
+		results = append(results, deploy.ServiceResult{Address: selection.Address, Images: selection.Images})
+	}
+	if err := tx.SetResults(ctx, id, results...); err != nil {
+		return run, err
+	}
+	if approveWithin == 0 {
+		return tx.Queue(ctx, id, "")
+	}
+	return tx.announce(ctx, id, "awaiting approval")
+}
+
+// Queue puts a run of a locked stack in line, with its job.
+func (tx *Tx) Queue(ctx context.Context, id, approver string) (deploy.Run, error) {
+	err := tx.exec(ctx, `
+		UPDATE runs SET status = 'queued', position = nextval('run_positions'), queued_at = now(), approver = $2, expires_at = NULL WHERE id = $1`,
+		id, approver)
+	if err != nil {
+		return deploy.Run{}, err
+	}
+	message := "queued"
+	if approver != "" {
+		message = "approved by " + approver
+	}
+	if err := tx.AddEvent(ctx, id, deploy.Event{Type: deploy.EventRun, Message: message}); err != nil {
+		return deploy.Run{}, err
+	}
+	if err := tx.enqueueRuns(ctx, "id = $1 AND "+hasItsTurn, id); err != nil {
+		return deploy.Run{}, err
+	}
+	return tx.Run(ctx, id)
+}
+
+// announce logs a run's new status, and tells webhooks.
+func (tx *Tx) announce(ctx context.Context, id, message string) (deploy.Run, error) {
+	if err := tx.AddEvent(ctx, id, deploy.Event{Type: deploy.EventRun, Message: message}); err != nil {
+		return deploy.Run{}, err
+	}
+	run, err := tx.Run(ctx, id)
+	if err != nil {
+		return run, err
+	}
+	return run, tx.notify(ctx, run.Notice())
+}
+
+// HoldersOf locks the queued and running runs that claim any of the services, or any at all for nil.
+// Their pins then stay as they are until the transaction ends.
+func (tx *Tx) HoldersOf(ctx context.Context, stack string, services []deploy.Address) ([]string, error) {
+	return all(ctx, tx.Queries, pgx.RowTo[string], `
+		SELECT id FROM runs WHERE stack = $1 AND status IN ('queued', 'running') AND (claims IS NULL OR $2::text[] IS NULL OR claims && $2)
+		ORDER BY position DESC FOR NO KEY UPDATE`, stack, services)
+}
+
+// Cancel ends a run of a locked stack that has not started, and asks one that has to stop.
+func (tx *Tx) Cancel(ctx context.Context, id string, cancellation deploy.Cancellation) error {
+	// A pre-emption overrides a plain cancellation, but nothing overrides a pre-emption.
+	statuses, err := all(ctx, tx.Queries, pgx.RowTo[deploy.RunStatus], `
+		UPDATE runs SET cancellation = $2
+		WHERE id = $1 AND finished_at IS NULL AND (cancellation IS NULL OR $3 AND cancellation->'preempted' IS NULL) RETURNING status`,
+		id, cancellation, cancellation.Preempted)
+	if err != nil || len(statuses) == 0 {
+		return err
+	}
+	if statuses[0] != deploy.RunRunning {
+		return tx.finish(ctx, id, cancellation.Refusal())
+	}
+	if err := tx.AddEvent(ctx, id, deploy.Event{Type: deploy.EventRun, Message: "stopping: " + cancellation.Reason}); err != nil {
+		return err
+	}
+	return tx.signal(ctx, RunCancelled, id)
+}
+
+// ExpireApprovals ends the runs that nobody approved in time.
+func (s *Store) ExpireApprovals(ctx context.Context) error {
+	const expired = "status = 'awaiting_approval' AND expires_at < now()"
+	stacks, err := all(ctx, s.Queries, pgx.RowTo[string], "SELECT DISTINCT stack FROM runs WHERE "+expired)
+	if err != nil {
+		return err
+	}
+	for _, stack := range stacks {
+		err := s.WriteStack(ctx, stack, func(tx *Tx, _ deploy.Stack) error {
+			ids, err := all(ctx, tx.Queries, pgx.RowTo[string], "SELECT id FROM runs WHERE stack = $1 AND "+expired, stack)
+			for i := 0; i < len(ids) && err == nil; i++ {
+				err = tx.finish(ctx, ids[i], deploy.Errorf(deploy.CodeApprovalExpired, "nobody approved this run in time; request it again"))
+			}
+			return err
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finish ends a run of a locked stack, ties up what it leaves open, and starts those that waited for it.
+func (tx *Tx) finish(ctx context.Context, id string, failure *deploy.Error) error {
+	status := deploy.StatusAfter(failure)
+	var stack string
+	err := tx.db.QueryRow(ctx, `
+		WITH ended AS (
+			UPDATE runs SET status = $2, error = $3, finished_at = clock_timestamp(), lease_until = NULL, expires_at = NULL
+			WHERE id = $1 RETURNING seq, stack, claims IS NULL AND planned AS reserves
+		), open_steps AS (
+			UPDATE steps SET status = CASE status WHEN 'pending' THEN 'skipped' ELSE 'failed' END
+			WHERE run_id = $1 AND status IN ('pending', 'running')
+		), open_results AS (
+			UPDATE run_services SET result = result || '{"outcome": "skipped"}'
+			WHERE run_seq = (SELECT seq FROM ended) AND result->'outcome' IS NULL
+		), open_pins AS (
+			UPDATE pins SET status = CASE status WHEN 'pending' THEN 'failed' ELSE 'discarded' END
+			WHERE (run_id = $1 AND shipped_by = '' OR shipped_by = $1) AND (status = 'pending' OR status = 'staged' AND $2 <> 'succeeded')
+		), reservations AS (
+			DELETE FROM resources WHERE stack = (SELECT stack FROM ended WHERE reserves) AND NOT owned
+		) SELECT stack FROM ended`, id, status, failure).Scan(&stack)
+	if err != nil {
+		return err
+	}
+	message := string(status)
+	if failure != nil {
+		message += ": " + failure.Message
+	}
+	if _, err := tx.announce(ctx, id, message); err != nil {
+		return err
+	}
+	if err := tx.signal(ctx, RunEnded, id); err != nil {
+		return err
+	}
+	return tx.enqueueRuns(ctx, "stack = $1 AND status = 'queued' AND enqueued_at IS NULL AND "+hasItsTurn, stack)
+}

@@ -1,0 +1,133 @@
+package postgres
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// Need says what a decision needs of the store.
+type Need struct {
+	// Only confines the pins, and the documents within records, to these services. Nil means all.
+	Only []deploy.Address
+	// Pins are the ids of those that the request names.
+	Pins []int64
+	// Wanted are the addresses whose owners and families matter.
+	Wanted []deploy.Address
+	// LagWindow is the age of the oldest trace that matters.
+	LagWindow time.Duration
+}
+
+// Stored reads, as of one moment, all that bears on a decision but the spec.
+func (s *Store) Stored(ctx context.Context, stack deploy.Stack, need Need) (deploy.Stored, error) {
+	stored := deploy.Stored{Stack: stack}
+	err := s.snapshot(ctx, func(tx *Tx) (err error) {
+		if stored.Records, err = tx.Records(ctx, stack.Name, need.Only); err != nil {
+			return err
+		}
+		if stored.Current, err = tx.currentPins(ctx, stack.Name, need.Only); err != nil {
+			return err
+		}
+		if stored.Named, err = tx.pinsByID(ctx, stack.Name, need.Pins); err != nil {
+			return err
+		}
+		if stored.Foreign, err = tx.foreign(ctx, stack, need.Wanted); err != nil {
+			return err
+		}
+		if stored.Registered, err = tx.registeredFamilies(ctx, stack.Target, need.Wanted); err != nil {
+			return err
+		}
+		stored.Traces, err = tx.traces(ctx, stack.Target, need.LagWindow)
+		return err
+	})
+	return stored, err
+}
+
+// Records reads what a stack remembers of the given services and their autoscaling, or of everything.
+// Other services come with their options alone, since a dependency may lead through them.
+func (q Queries) Records(ctx context.Context, stack string, only []deploy.Address) (map[deploy.Address]deploy.Record, error) {
+	return byAddress[deploy.Record](ctx, q, `
+		SELECT address, CASE WHEN whole THEN record ELSE json_build_object('options', record->'options') END
+		FROM resources, LATERAL (SELECT $2::text[] IS NULL OR replace(address, 'auto-scaling/', 'service/') = ANY($2) AS whole) w
+		WHERE stack = $1 AND (whole OR cardinality($2) > 1 AND address LIKE 'service/%')`, stack, only)
+}
+
+func (q Queries) foreign(ctx context.Context, stack deploy.Stack, wanted []deploy.Address) (map[deploy.Address]string, error) {
+	return byAddress[string](ctx, q,
+		"SELECT address, stack FROM resources WHERE account_id = $1 AND region = $2 AND address = ANY($3) AND stack <> $4",
+		stack.AccountID, stack.Region, wanted, stack.Name)
+}
+
+func byAddress[T any](ctx context.Context, q Queries, sql string, args ...any) (map[deploy.Address]T, error) {
+	found := map[deploy.Address]T{}
+	_, err := all(ctx, q, func(row pgx.CollectableRow) (address deploy.Address, err error) {
+		var value T
+		err = row.Scan(&address, &value)
+		found[address] = value
+		return address, err
+	}, sql, args...)
+	return found, err
+}
+
+// HasResources reports whether a stack owns anything.
+func (q Queries) HasResources(ctx context.Context, stack string) (has bool, err error) {
+	err = q.db.QueryRow(ctx, "SELECT EXISTS (SELECT FROM resources WHERE stack = $1)", stack).Scan(&has)
+	return has, err
+}
+
+// Reserve keeps addresses from other stacks, or fails as owned_elsewhere.
+func (tx *Tx) Reserve(ctx context.Context, stack deploy.Stack, addresses []deploy.Address) error {
+	// In order, so that two stacks that want the same addresses cannot deadlock.
+	err := tx.exec(ctx, `
+		INSERT INTO resources (stack, account_id, region, address)
+		SELECT $1, $2, $3, address FROM unnest($4::text[]) address ORDER BY address ON CONFLICT DO NOTHING`,
+		stack.Name, stack.AccountID, stack.Region, addresses)
+	if err != nil {
+		return err
+	}
+	owners, err := tx.foreign(ctx, stack, addresses)
+	for _, address := range addresses {
+		if owner, taken := owners[address]; taken {
+			return deploy.Errorf(deploy.CodeOwnedElsewhere, "stack %s owns %s; forget it there first", owner, address)
+		}
+	}
+	return err
+}
+
+// SetRecord stores what a stack remembers of an address that it has reserved.
+func (tx *Tx) SetRecord(ctx context.Context, stack string, address deploy.Address, record deploy.Record) error {
+	return tx.exec(ctx, "UPDATE resources SET record = $3, owned = $4 WHERE stack = $1 AND address = $2", stack, address, record, record.Owned())
+}
+
+// Forget gives addresses up, with their pins.
+func (tx *Tx) Forget(ctx context.Context, stack string, addresses []deploy.Address) error {
+	return tx.exec(ctx, "DELETE FROM resources WHERE stack = $1 AND address = ANY($2)", stack, addresses)
+}
+
+// AddTraces remembers what a write changed.
+func (tx *Tx) AddTraces(ctx context.Context, target deploy.Target, address deploy.Address, traces []deploy.Trace) error {
+	if len(traces) == 0 {
+		return nil
+	}
+	return tx.exec(ctx, "INSERT INTO traces (account_id, region, address, traces) VALUES ($1, $2, $3, $4)", target.AccountID, target.Region, address, traces)
+}
+
+// traces dates each by this process's clock, which need not agree with Postgres's.
+func (q Queries) traces(ctx context.Context, target deploy.Target, window time.Duration) (map[deploy.Address][]deploy.Trace, error) {
+	found := map[deploy.Address][]deploy.Trace{}
+	_, err := all(ctx, q, func(row pgx.CollectableRow) (address deploy.Address, err error) {
+		var traces []deploy.Trace
+		var age time.Duration
+		err = row.Scan(&address, &traces, &age)
+		for _, trace := range traces {
+			trace.At = time.Now().Add(-age)
+			found[address] = append(found[address], trace)
+		}
+		return address, err
+	}, "SELECT address, traces, now() - at FROM traces WHERE account_id = $1 AND region = $2 AND at > now() - $3::interval ORDER BY id",
+		target.AccountID, target.Region, window)
+	return found, err
+}

@@ -1,0 +1,95 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+const selectRuns = `SELECT r.id, r.seq, r.stack, r.request, r.status, r.actor, r.actor_id, r.approver, r.error, r.request_hash,
+	r.created_at, r.started_at, r.finished_at, r.expires_at,
+	(SELECT coalesce(jsonb_agg(result ORDER BY address), '[]') FROM run_services WHERE run_seq = r.seq) FROM runs r`
+
+func scanRun(row pgx.CollectableRow) (r deploy.Run, err error) {
+	err = row.Scan(&r.ID, &r.Seq, &r.Stack, &r.Request, &r.Status, &r.Actor, &r.ActorID, &r.Approver, &r.Error, &r.RequestHash,
+		&r.CreatedAt, &r.StartedAt, &r.FinishedAt, &r.ExpiresAt, &r.Services)
+	return r, err
+}
+
+// Run reads a run, without its steps.
+func (q Queries) Run(ctx context.Context, id string) (deploy.Run, error) {
+	return one(ctx, q, fmt.Sprintf("run %q", id), scanRun, selectRuns+" WHERE r.id = $1", id)
+}
+
+// RunByKey reads the run that first used an idempotency key.
+func (q Queries) RunByKey(ctx context.Context, stack, key string) (deploy.Run, error) {
+	return one(ctx, q, "run with this key", scanRun, selectRuns+" WHERE r.stack = $1 AND r.idempotency_key = $2", stack, key)
+}
+
+// HasEnded reports whether a run's status is final.
+func (q Queries) HasEnded(ctx context.Context, id string) (bool, error) {
+	return one(ctx, q, fmt.Sprintf("run %q", id), pgx.RowTo[bool], "SELECT finished_at IS NOT NULL FROM runs WHERE id = $1", id)
+}
+
+// StepSummaries reads a run's steps as people see them.
+func (q Queries) StepSummaries(ctx context.Context, runID string) ([]deploy.StepSummary, error) {
+	return all(ctx, q, pgx.RowToStructByPos[deploy.StepSummary],
+		"SELECT address, summary, status, started_at, finished_at FROM steps WHERE run_id = $1 ORDER BY index", runID)
+}
+
+// RunFilter narrows a list of runs.
+type RunFilter struct {
+	Stack   string
+	Service deploy.Address
+	Status  deploy.RunStatus
+	Kind    deploy.RunKind
+	Active  bool
+}
+
+// Runs lists the runs that a token sees, newest first.
+func (q Queries) Runs(ctx context.Context, token deploy.Token, filter RunFilter, page deploy.Page) (deploy.List[deploy.Run], error) {
+	l := listing{selectFrom: selectRuns, key: "r.seq", numeric: true, descending: true}
+	l.whereIf(token.Stacks != nil, "r.stack = ANY(?)", token.Stacks)
+	l.whereIf(token.Services != nil, "r.claims IS NOT NULL AND NOT EXISTS (SELECT FROM unnest(r.claims) c WHERE NOT "+serviceInScope("c")+")", token.Services)
+	l.whereIf(filter.Stack != "", "r.stack = ?", filter.Stack)
+	l.whereIf(filter.Status != "", "r.status = ?", filter.Status)
+	l.whereIf(filter.Kind != "", "r.kind = ?", filter.Kind)
+	l.whereIf(filter.Active, "r.status IN ('awaiting_approval', 'queued', 'running') AND ?", true)
+	if filter.Service != "" {
+		l.selectFrom, l.key = selectRuns+" JOIN run_services s ON s.run_seq = r.seq", "s.run_seq"
+		l.where("s.address = ? AND (r.claims IS NOT NULL OR s.result->>'outcome' IS DISTINCT FROM 'unchanged')", filter.Service)
+	}
+	return list(ctx, q, l, page, scanRun, func(run deploy.Run) int64 { return run.Seq })
+}
+
+// SetResults stores a run's account of some services.
+func (tx *Tx) SetResults(ctx context.Context, runID string, results ...deploy.ServiceResult) error {
+	if len(results) == 0 {
+		return nil
+	}
+	return tx.exec(ctx, `
+		INSERT INTO run_services (run_seq, address, result)
+		SELECT (SELECT seq FROM runs WHERE id = $1), result->>'address', result FROM jsonb_array_elements($2) result
+		ON CONFLICT (run_seq, address) DO UPDATE SET result = excluded.result`, runID, results)
+}
+
+const selectEvents = "SELECT id, at, type, address, message, counts FROM events"
+
+// Events lists a run's log after the event with the given id, oldest first.
+func (q Queries) Events(ctx context.Context, runID string, after int64, page deploy.Page) (deploy.List[deploy.Event], error) {
+	l := listing{selectFrom: selectEvents, key: "id", numeric: true}
+	l.where("run_id = ?", runID)
+	l.where("id > ?", after)
+	return list(ctx, q, l, page, pgx.RowToStructByPos[deploy.Event], func(event deploy.Event) int64 { return event.ID })
+}
+
+// AddEvent adds to the log of a run whose row the transaction has locked.
+func (tx *Tx) AddEvent(ctx context.Context, runID string, event deploy.Event) error {
+	return tx.exec(ctx, `
+		WITH added AS (INSERT INTO events (run_id, type, address, message, counts) VALUES ($1, $2, $3, $4, $5))
+		SELECT pg_notify($6, $7)`,
+		runID, event.Type, event.Address, event.Message, event.Counts, signalChannel, RunLogged.of(runID))
+}

@@ -1,0 +1,103 @@
+package postgres
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+const (
+	isService      = "r.owned AND r.address LIKE 'service/%'"
+	selectServices = "SELECT r.address, coalesce(r.record->'options'->>'manage', 'service'), r.observation, r.observed_at FROM resources r"
+)
+
+// ServiceFilter narrows a list of services.
+type ServiceFilter struct {
+	// Search is text within an address or a pinned image.
+	Search  string
+	Drifted bool
+	// Address, if set, is the one service wanted.
+	Address deploy.Address
+}
+
+// Services lists those of a stack's services that a token sees, by address.
+func (q Queries) Services(ctx context.Context, token deploy.Token, stack string, filter ServiceFilter, page deploy.Page) (deploy.List[deploy.Service], error) {
+	l := listing{selectFrom: selectServices, key: "r.address"}
+	l.where("r.stack = ? AND "+isService, stack)
+	l.whereIf(token.Services != nil, serviceInScope("r.address"), token.Services)
+	l.whereIf(filter.Address != "", "r.address = ?", filter.Address)
+	l.whereIf(filter.Drifted, "(r.observation->'drift' IS NOT NULL) = ?", true)
+	l.whereIf(filter.Search != "", `(strpos(lower(r.address), lower(?)) > 0 OR EXISTS (
+		SELECT FROM pins p, jsonb_each_text(p.images) image WHERE p.id = `+currentPinOf("r")+` AND strpos(lower(image.value), lower(?)) > 0))`, filter.Search)
+	services, err := list(ctx, q, l, page, func(row pgx.CollectableRow) (s deploy.Service, err error) {
+		err = row.Scan(&s.Address, &s.Manage, &s.Observation, &s.ObservedAt)
+		return s, err
+	}, func(s deploy.Service) string { return string(s.Address) })
+	if err != nil || len(services.Items) == 0 {
+		return services, err
+	}
+
+	var addresses []deploy.Address
+	for _, service := range services.Items {
+		addresses = append(addresses, service.Address)
+	}
+	pins, err := q.CurrentPins(ctx, stack, addresses)
+	for i, address := range addresses {
+		if pin, pinned := pins[address]; pinned {
+			services.Items[i].Pin = &pin
+		}
+	}
+	return services, err
+}
+
+// Sightings are observations that were made together.
+type Sightings struct {
+	Stack string
+	// Since is when their reading began, by Postgres's clock.
+	Since time.Time
+	// RunID is the run that made them, if one did.
+	RunID        string
+	Observations map[deploy.Address]deploy.Observation
+}
+
+// SaveSightings stores observations, and tells webhooks of new drift. It passes over the
+// services that another run has held since, whose changes would look like drift.
+func (s *Store) SaveSightings(ctx context.Context, sightings Sightings) error {
+	return s.WriteStack(ctx, sightings.Stack, func(tx *Tx, _ deploy.Stack) error {
+		before, err := byAddress[[]deploy.Drift](ctx, tx.Queries, `
+			WITH meanwhile AS MATERIALIZED (
+				SELECT claims FROM runs WHERE stack = $1 AND id <> $3 AND started_at IS NOT NULL AND (finished_at IS NULL OR finished_at >= $2))
+			UPDATE resources r SET observation = seen.value, observed_at = $2
+			FROM jsonb_each($4) seen, resources old
+			WHERE r.stack = $1 AND r.address = seen.key AND old.stack = $1 AND old.address = seen.key
+				AND ($3 <> '' OR r.observed_at IS NULL OR r.observed_at <= $2)
+				AND NOT EXISTS (SELECT FROM meanwhile WHERE claims IS NULL OR seen.key = ANY(claims))
+			RETURNING r.address, coalesce(old.observation->'drift', '[]')`,
+			sightings.Stack, sightings.Since, sightings.RunID, sightings.Observations)
+		if err != nil {
+			return err
+		}
+		fresh := map[deploy.Address][]string{}
+		for address, known := range before {
+			for _, drift := range sightings.Observations[address].Drift {
+				if !slices.ContainsFunc(known, func(d deploy.Drift) bool { return d.Path == drift.Path }) {
+					fresh[address] = append(fresh[address], drift.Path)
+				}
+			}
+		}
+		if len(fresh) == 0 {
+			return nil
+		}
+		return tx.notify(ctx, deploy.DriftNotice(sightings.Stack, fresh))
+	})
+}
+
+// NoteRollout keeps a service's observation up with a rollout that a run is watching.
+func (tx *Tx) NoteRollout(ctx context.Context, stack string, service deploy.Address, state deploy.ServiceState) error {
+	patch := deploy.Observation{Health: deploy.HealthDeploying, RevisionARN: state.RevisionARN, Counts: state.Counts}
+	return tx.exec(ctx, "UPDATE resources SET observation = observation || $3, observed_at = now() WHERE stack = $1 AND address = $2", stack, service, patch)
+}

@@ -1,0 +1,102 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+const selectStacks = `SELECT name, region, account_id, role_arn, external_id, require_approval, drift_interval_seconds, spec_version,
+	CASE WHEN (last_freeze->>'until')::timestamptz > now() THEN last_freeze END, drift_checked_at, drift_error, created_at FROM stacks`
+
+func scanStack(row pgx.CollectableRow) (s deploy.Stack, err error) {
+	err = row.Scan(&s.Name, &s.Region, &s.AccountID, &s.RoleARN, &s.ExternalID, &s.RequireApproval, &s.DriftIntervalSeconds,
+		&s.SpecVersion, &s.Freeze, &s.DriftCheckedAt, &s.DriftError, &s.CreatedAt)
+	return s, err
+}
+
+// Stack reads a stack.
+func (q Queries) Stack(ctx context.Context, name string) (deploy.Stack, error) {
+	return one(ctx, q, fmt.Sprintf("stack %q", name), scanStack, selectStacks+" WHERE name = $1", name)
+}
+
+// LockStack reads a stack and holds its lock until the transaction ends.
+func (tx *Tx) LockStack(ctx context.Context, name string) (deploy.Stack, error) {
+	return one(ctx, tx.Queries, fmt.Sprintf("stack %q", name), scanStack, selectStacks+" WHERE name = $1 FOR NO KEY UPDATE", name)
+}
+
+// Stacks lists the stacks that a token sees, by name.
+func (q Queries) Stacks(ctx context.Context, token deploy.Token, page deploy.Page) (deploy.List[deploy.Stack], error) {
+	l := listing{selectFrom: selectStacks, key: "name"}
+	l.whereIf(token.Stacks != nil, "name = ANY(?)", token.Stacks)
+	return list(ctx, q, l, page, scanStack, func(s deploy.Stack) string { return s.Name })
+}
+
+// StackCounts sums up the named stacks, or all if names is nil.
+func (q Queries) StackCounts(ctx context.Context, names []string) (map[string]deploy.StackCounts, error) {
+	rows, _ := q.db.Query(ctx, `
+		SELECT s.name, c.services, c.unhealthy, c.drifted, (SELECT count(*) FROM runs WHERE stack = s.name AND finished_at IS NULL)
+		FROM stacks s, LATERAL (
+			SELECT count(*) AS services,
+				count(*) FILTER (WHERE observation->>'health' IN ('degraded', 'failed', 'missing')) AS unhealthy,
+				count(*) FILTER (WHERE observation->'drift' IS NOT NULL) AS drifted
+			FROM resources r WHERE r.stack = s.name AND `+isService+`
+		) c WHERE $1::text[] IS NULL OR s.name = ANY($1)`, names)
+	counts := map[string]deploy.StackCounts{}
+	var name string
+	var c deploy.StackCounts
+	_, err := pgx.ForEachRow(rows, []any{&name, &c.Services, &c.Unhealthy, &c.Drifted, &c.ActiveRuns}, func() error {
+		counts[name] = c
+		return nil
+	})
+	return counts, err
+}
+
+// AddStack stores a new stack, and reports false if the name is taken.
+func (tx *Tx) AddStack(ctx context.Context, s deploy.Stack) (bool, error) {
+	tag, err := tx.db.Exec(ctx, `
+		INSERT INTO stacks (name, region, account_id, role_arn, external_id, require_approval, drift_interval_seconds)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`,
+		s.Name, s.Region, s.AccountID, s.RoleARN, s.ExternalID, s.RequireApproval, s.DriftIntervalSeconds)
+	return tag.RowsAffected() == 1, err
+}
+
+// SetSettings stores a stack's settings.
+func (tx *Tx) SetSettings(ctx context.Context, s deploy.Stack) error {
+	return tx.exec(ctx, `
+		UPDATE stacks SET region = $2, account_id = $3, role_arn = $4, external_id = $5, require_approval = $6, drift_interval_seconds = $7
+		WHERE name = $1`,
+		s.Name, s.Region, s.AccountID, s.RoleARN, s.ExternalID, s.RequireApproval, s.DriftIntervalSeconds)
+}
+
+// LearnAccount gives a stack its account, unless it has one or its way in has changed meanwhile.
+func (q Queries) LearnAccount(ctx context.Context, name string, target deploy.Target) error {
+	return q.exec(ctx, "UPDATE stacks SET account_id = $2 WHERE name = $1 AND account_id = '' AND role_arn = $3", name, target.AccountID, target.RoleARN)
+}
+
+// SetFreeze starts a freeze, or with nil ends it.
+func (tx *Tx) SetFreeze(ctx context.Context, stack string, freeze *deploy.Freeze) error {
+	return tx.exec(ctx, "UPDATE stacks SET last_freeze = $2 WHERE name = $1", stack, freeze)
+}
+
+// NoteDriftCheck records how a drift check ended.
+func (q Queries) NoteDriftCheck(ctx context.Context, stack, failure string) error {
+	return q.exec(ctx, `
+		UPDATE stacks SET drift_error = $2, drift_checked_at = CASE WHEN $2 = '' THEN now() ELSE drift_checked_at END WHERE name = $1`,
+		stack, failure)
+}
+
+// DeleteStack deletes a stack and all that is stored for it, but for its audit entries.
+func (tx *Tx) DeleteStack(ctx context.Context, name string) error {
+	return tx.exec(ctx, "DELETE FROM stacks WHERE name = $1", name)
+}
+
+// Now is the time by Postgres's clock, which all replicas share.
+func (q Queries) Now(ctx context.Context) (now time.Time, err error) {
+	err = q.db.QueryRow(ctx, "SELECT now()").Scan(&now)
+	return now, err
+}

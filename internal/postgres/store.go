@@ -1,0 +1,163 @@
+// Package postgres holds Pinion's queries and transactions.
+//
+// Locks are taken in one order: a stack's row, then its runs' rows, then the rest.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverpgxv5"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+const (
+	defaultConnections = 16
+	connectTimeout     = 5 * time.Second
+)
+
+// Queries are those that need no transaction, and can also be made within one.
+type Queries struct {
+	db interface {
+		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	}
+}
+
+// Store is a pool of connections.
+type Store struct {
+	Queries
+	pool    *pgxpool.Pool
+	jobs    *river.Client[pgx.Tx]
+	signals *signals
+}
+
+// Tx is a transaction.
+type Tx struct {
+	Queries
+	tx   pgx.Tx
+	jobs *river.Client[pgx.Tx]
+}
+
+// Open connects to a database that Migrate has prepared.
+func Open(ctx context.Context, url string) (*Store, error) {
+	pool, err := newPool(ctx, url)
+	if err != nil {
+		return nil, err
+	}
+	jobs, err := river.NewClient(riverpgxv5.New(pool), &river.Config{})
+	if err != nil {
+		pool.Close()
+		return nil, err
+	}
+	return &Store{Queries: Queries{pool}, pool: pool, jobs: jobs, signals: listen(ctx, pool)}, nil
+}
+
+func newPool(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("read DATABASE_URL: %w", err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultConnections
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// Close ends all connections.
+func (s *Store) Close() {
+	s.signals.stop()
+	s.pool.Close()
+}
+
+// Ping reports whether Postgres answers.
+func (s *Store) Ping(ctx context.Context) error { return s.pool.Ping(ctx) }
+
+// NewJobClient makes a River client on the store's connections.
+func (s *Store) NewJobClient(config *river.Config) (*JobClient, error) {
+	return river.NewClient(riverpgxv5.New(s.pool), config)
+}
+
+// Write runs a transaction. It must not use the Store, which may have no connection to spare.
+func (s *Store) Write(ctx context.Context, write func(*Tx) error) error {
+	return s.transact(ctx, pgx.TxOptions{}, write)
+}
+
+// WriteStack runs a transaction that holds a stack's lock, which orders all that is accepted for it.
+func (s *Store) WriteStack(ctx context.Context, name string, write func(*Tx, deploy.Stack) error) error {
+	return s.Write(ctx, func(tx *Tx) error {
+		stack, err := tx.LockStack(ctx, name)
+		if err != nil {
+			return err
+		}
+		return write(tx, stack)
+	})
+}
+
+// snapshot makes several reads of one moment.
+func (s *Store) snapshot(ctx context.Context, read func(*Tx) error) error {
+	return s.transact(ctx, pgx.TxOptions{IsoLevel: pgx.RepeatableRead, AccessMode: pgx.ReadOnly}, read)
+}
+
+func (s *Store) transact(ctx context.Context, options pgx.TxOptions, body func(*Tx) error) error {
+	// A replica that freezes in a transaction must not keep its locks from the one that takes over.
+	options.BeginQuery = "BEGIN"
+	if options.IsoLevel != "" {
+		options.BeginQuery += " ISOLATION LEVEL " + string(options.IsoLevel) + " " + string(options.AccessMode)
+	}
+	options.BeginQuery += "; SET LOCAL idle_in_transaction_session_timeout = '10s'"
+	return pgx.BeginTxFunc(ctx, s.pool, options, func(tx pgx.Tx) error { return body(&Tx{Queries{tx}, tx, s.jobs}) })
+}
+
+// IsUnavailable reports whether an error comes of Postgres being out of reach, so that trying later may work.
+func IsUnavailable(err error) bool {
+	if deploy.CodeOf(err) != "" {
+		return false
+	}
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// Connection trouble, a read-only standby, a lost transaction, no resources, and shutdown.
+		return slices.Contains([]string{"08", "25", "40", "53", "57"}, refusal.Code[:2])
+	}
+	_, unreached := errors.AsType[*pgconn.ConnectError](err)
+	_, broken := errors.AsType[net.Error](err)
+	return unreached || broken || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+// newID sorts by time, so lists can page by it.
+func newID() string { return uuid.Must(uuid.NewV7()).String() }
+
+func (q Queries) exec(ctx context.Context, sql string, args ...any) error {
+	_, err := q.db.Exec(ctx, sql, args...)
+	return err
+}
+
+func all[T any](ctx context.Context, q Queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...) // The rows hold any error.
+	return pgx.CollectRows(rows, scan)
+}
+
+// one reads a row, or fails as not_found, naming what was wanted.
+func one[T any](ctx context.Context, q Queries, wanted string, scan pgx.RowToFunc[T], sql string, args ...any) (T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...) // The rows hold any error.
+	item, err := pgx.CollectOneRow(rows, scan)
+	if errors.Is(err, pgx.ErrNoRows) {
+		return item, deploy.Errorf(deploy.CodeNotFound, "there is no %s", wanted)
+	}
+	return item, err
+}

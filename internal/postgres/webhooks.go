@@ -1,0 +1,61 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/riverqueue/river"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+const (
+	webhookColumns = "id, url, format, events, stacks, secret, last_error, created_at"
+	// With River's back-off, these span about eleven hours.
+	webhookAttempts = 12
+)
+
+var scanWebhook = pgx.RowToStructByPos[deploy.Webhook]
+
+// AddWebhook stores a webhook.
+func (tx *Tx) AddWebhook(ctx context.Context, w deploy.Webhook) (deploy.Webhook, error) {
+	return one(ctx, tx.Queries, "webhook", scanWebhook,
+		"INSERT INTO webhooks (id, url, format, events, stacks, secret) VALUES ($1, $2, $3, $4, $5, $6) RETURNING "+webhookColumns,
+		newID(), w.URL, w.Format, w.Events, w.Stacks, w.Secret)
+}
+
+// Webhook reads a webhook.
+func (q Queries) Webhook(ctx context.Context, id string) (deploy.Webhook, error) {
+	return one(ctx, q, fmt.Sprintf("webhook %q", id), scanWebhook, "SELECT "+webhookColumns+" FROM webhooks WHERE id = $1", id)
+}
+
+// Webhooks lists webhooks, newest first.
+func (q Queries) Webhooks(ctx context.Context, page deploy.Page) (deploy.List[deploy.Webhook], error) {
+	l := listing{selectFrom: "SELECT " + webhookColumns + " FROM webhooks", key: "id", descending: true}
+	return list(ctx, q, l, page, scanWebhook, func(w deploy.Webhook) string { return w.ID })
+}
+
+// DeleteWebhook removes a webhook, and so its deliveries that are still being retried.
+func (tx *Tx) DeleteWebhook(ctx context.Context, id string) error {
+	_, err := one(ctx, tx.Queries, fmt.Sprintf("webhook %q", id), pgx.RowTo[string], "DELETE FROM webhooks WHERE id = $1 RETURNING id", id)
+	return err
+}
+
+// NoteDelivery records why the last delivery failed, or with "" that it did not.
+func (q Queries) NoteDelivery(ctx context.Context, id, failure string) error {
+	return q.exec(ctx, "UPDATE webhooks SET last_error = $2 WHERE id = $1 AND last_error <> $2", id, failure)
+}
+
+func (tx *Tx) notify(ctx context.Context, notice deploy.Notice) error {
+	jobs, err := all(ctx, tx.Queries, func(row pgx.CollectableRow) (river.InsertManyParams, error) {
+		job := WebhookJob{MessageID: newID(), At: time.Now(), Notice: notice}
+		err := row.Scan(&job.WebhookID)
+		return river.InsertManyParams{Args: job, InsertOpts: &river.InsertOpts{Queue: QueueWebhooks, MaxAttempts: webhookAttempts}}, err
+	}, "SELECT id FROM webhooks WHERE (events IS NULL OR $1 = ANY(events)) AND (stacks IS NULL OR $2 = ANY(stacks))", notice.Event, notice.Stack)
+	if err != nil {
+		return err
+	}
+	return tx.enqueue(ctx, jobs)
+}
