@@ -18,20 +18,25 @@ func (s *session) start(ctx context.Context, o *runOptions, request func(key *st
 	key := cmp.Or(o.idempotencyKey, rand.Text())
 	run, err := remote.Decode[api.Run](request(&key))
 	if err != nil {
-		if ctx.Err() == nil && !remote.IsOutage(err) && !errors.Is(err, remote.ErrUnreadable) {
-			return err
-		}
-		if ctx.Err() == nil {
-			s.report(err, "request")
-		}
-		s.stderr.Linef("The run may have been accepted. Look with: pinion runs --stack %s", s.stack)
-		return &exitError{exitUnknown}
+		return s.unanswered(ctx, err, "The run may have been accepted. Look with: pinion runs --stack "+s.stack)
 	}
 	// Printed at once, so that a script has it however this command ends.
 	if s.output == outputText && !s.stdout.IsTerminal() {
 		s.stdout.Linef("%s", run.ID)
 	}
 	return s.await(ctx, run, o.detach, api.RunStatusSucceeded)
+}
+
+// unanswered tells a refusal, which it returns as it is, from a call whose fate is unknown.
+func (s *session) unanswered(ctx context.Context, err error, advice string) error {
+	if ctx.Err() == nil {
+		if !remote.IsOutage(err) && !errors.Is(err, remote.ErrUnreadable) {
+			return err
+		}
+		s.report(err, "request")
+	}
+	s.stderr.Linef("%s", advice)
+	return &exitError{exitUnknown}
 }
 
 // await follows a run to its end unless detach is set. It returns nil if the run ended as wanted.

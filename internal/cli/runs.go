@@ -73,11 +73,8 @@ func (s *session) watchCommand() *cobra.Command {
 		ValidArgsFunction: s.completeActiveRuns,
 		RunE: s.online(func(ctx context.Context, args []string) error {
 			run, err := remote.Decode[api.Run](s.client.GetRun(ctx, args[0]))
-			if remote.IsOutage(err) {
-				s.report(err, "request")
-				return &exitError{exitUnknown}
-			} else if err != nil {
-				return err
+			if err != nil {
+				return s.unanswered(ctx, err, "Try again with: pinion watch "+args[0])
 			}
 			return s.await(ctx, run, false, api.RunStatusSucceeded)
 		}),
@@ -100,7 +97,7 @@ its pins.`,
 		RunE: s.online(func(ctx context.Context, args []string) error {
 			run, err := remote.Decode[api.Run](s.client.CancelRun(ctx, args[0]))
 			if err != nil {
-				return err
+				return s.unanswered(ctx, err, "It may have taken effect. Look with: pinion runs "+args[0])
 			}
 			if run.Staging && !run.FinishedAt.IsZero() {
 				emit(s, run, func(api.Run) { s.stderr.Linef("Discarded the pins that run %s staged.", run.ID) })
@@ -128,7 +125,7 @@ func (s *session) approveCommand() *cobra.Command {
 			}
 			run, err := remote.Decode[api.Run](s.client.ApproveRun(ctx, args[0]))
 			if err != nil {
-				return err
+				return s.unanswered(ctx, err, "It may have taken effect. Look with: pinion runs "+args[0])
 			}
 			return s.await(ctx, run, detach, api.RunStatusSucceeded)
 		}),

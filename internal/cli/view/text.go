@@ -82,7 +82,14 @@ var (
 	busy    = tone{lipgloss.NewStyle().Foreground(lipgloss.Cyan)}
 )
 
-func (t tone) of(value any) Text { return Text{t.style.Render(text(value).safe)} }
+// of leaves nothing as nothing, so that empty cells and line ends are seen to be empty.
+func (t tone) of(value any) Text {
+	unstyled := text(value)
+	if unstyled.safe == "" {
+		return unstyled
+	}
+	return Text{t.style.Render(unstyled.safe)}
+}
 
 func (t tone) bold() tone { return tone{t.style.Bold(true)} }
 

@@ -1,0 +1,109 @@
+package view
+
+import (
+	"encoding/json"
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"charm.land/lipgloss/v2"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/pinionhq/pinion/api"
+)
+
+var update = flag.Bool("update", false, "rewrite the files in testdata")
+
+func TestMain(m *testing.M) {
+	time.Local = time.UTC
+	os.Exit(m.Run())
+}
+
+func printed(draw func(*Printer), environ ...string) string {
+	var out strings.Builder
+	draw(NewPrinter(&out, environ))
+	return out.String()
+}
+
+func TestViewsMatchTheirFiles(t *testing.T) {
+	for name, draw := range views("as typed") {
+		t.Run(name, func(t *testing.T) {
+			path, got := "testdata/"+name+".txt", printed(draw)
+			if *update {
+				if err := os.WriteFile(path, []byte(got), 0o600); err != nil {
+					t.Fatal(err)
+				}
+			}
+			want, err := os.ReadFile(path)
+			if diff := cmp.Diff(string(want), got); err != nil || diff != "" {
+				t.Error(err, diff)
+			}
+		})
+	}
+}
+
+func TestUsersTextCannotActOnATerminalOrALog(t *testing.T) {
+	for name, draw := range views("x\x1b]0;title\a\u009b2J\u202e\r\n::error::x") {
+		t.Run(name, func(t *testing.T) {
+			got := printed(draw, "CLICOLOR_FORCE=1", "TERM=xterm")
+			if strings.ContainsAny(got, "\a\u009b\u202e\r") || strings.Contains(got, "\x1b]") || strings.Contains(got, "\n::") {
+				t.Errorf("printed %q", got)
+			}
+			if !strings.Contains(got, "title") {
+				t.Errorf("the text is gone: %q", got)
+			}
+		})
+	}
+}
+
+func TestColourOnlyAddsToTheWords(t *testing.T) {
+	draw := views("as typed")["plan"]
+	coloured := printed(draw, "CLICOLOR_FORCE=1", "TERM=xterm")
+	if coloured == printed(draw) || ansi.Strip(coloured) != printed(draw) {
+		t.Errorf("in colour: %q", coloured)
+	}
+	if got := printed(draw, "CLICOLOR_FORCE=1", "TERM=xterm", "NO_COLOR=please"); got != printed(draw) {
+		t.Errorf("with NO_COLOR: %q", got)
+	}
+}
+
+func TestJSONLosesNothing(t *testing.T) {
+	const want = "<a> \x1b \u009b \u202e \n é 🚀"
+	var got string
+	out := printed(func(p *Printer) { p.JSON(want) })
+	if err := json.Unmarshal([]byte(out), &got); err != nil || got != want || strings.ContainsAny(out, "\x1b\u009b\u202e") {
+		t.Errorf("printed %q: %v", out, err)
+	}
+}
+
+func TestMarkdownKeepsTextAsText(t *testing.T) {
+	got := printed(views("``` <b> [a](b) @team")["plan-markdown"])
+	for _, want := range []string{"\\`\\`\\` \\<b\\> \\[a\\](b) @&NoBreak;team", "\n````diff\n", "\n````\n"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("no %q in:\n%s", want, got)
+		}
+	}
+}
+
+func TestTheBoardFitsTheTerminalAndKeepsWhatIsUnfinished(t *testing.T) {
+	const width, height = 50, 10
+	latest := make([]api.Event, 100)
+	for i := range latest {
+		latest[i] = api.Event{Address: fmt.Sprint("service/shop/app-", i), Type: api.EventTypeOutcome, Message: strings.Repeat("長", width)}
+	}
+	latest[99].Type, latest[99].Counts = api.EventTypeRollout, &api.Counts{Running: 7, Desired: 2}
+
+	lines := frame(latest, time.Second, width, height)
+	if len(lines) != 2 || !strings.Contains(lines[0].safe, "app-99") || !strings.Contains(lines[1].safe, "99 of 100 finished") {
+		t.Errorf("drew %q", lines)
+	}
+	for _, line := range lines {
+		if lipgloss.Width(line.safe) >= width {
+			t.Errorf("%q would wrap", line)
+		}
+	}
+}
