@@ -162,8 +162,12 @@ func (r *reader) entry(f field, s *section) entry {
 	if pasted {
 		value = withoutAWSOwn(value)
 	}
-	if s == services {
-		value = value.With("cluster", value.Get("cluster").Or("default"))
+	if s == services && !value.Get("cluster").Exists() {
+		// A template's unset variable must not move the service to the default cluster.
+		if cluster := f.member("cluster"); cluster.is(scalar) && cluster.isNull() {
+			r.addf(cluster, "is empty: name the cluster, or remove the key to use the default one")
+		}
+		value = value.With("cluster", "default")
 	}
 	return entry{field: f, value: value}
 }

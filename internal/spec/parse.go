@@ -48,7 +48,13 @@ func parse(source []byte) (parsed, error) {
 	if p.document == nil || p.top().isNull() {
 		return parsed{}, invalid(0, "the spec is empty or only a comment; %s. A spec that declares nothing is {}", curlHint).Because(errEmpty)
 	}
-	return p, checkExpansion(p.document)
+	if err := checkExpansion(p.document); err != nil {
+		return parsed{}, err
+	}
+	if !p.isJSON && looksLikeJSON(text) {
+		return p, checkNoComments(p.document)
+	}
+	return p, nil
 }
 
 // decodeText gives the source as UTF-8 without a byte order mark.
@@ -103,25 +109,6 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			only = &document
 		}
 	}
-}
-
-func syntaxError(text []byte, err error) error {
-	line, message := 0, err.Error()
-	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line, message = load.Mark.Line, load.Message
-		if start := load.ContextMark.Line; start > 0 && start != line {
-			message += fmt.Sprintf(", %s that starts on line %d", load.ContextMsg, start)
-		}
-	}
-	text = bytes.TrimSpace(text)
-	switch {
-	case bytes.HasPrefix(text, []byte("{")):
-	case !bytes.ContainsAny(text, "\r\n"):
-		message += "; " + curlHint
-	case bytes.Contains(text, []byte("\n\t")):
-		message += "; YAML is indented with spaces, not tabs"
-	}
-	return invalid(line, "not valid YAML or JSON: %s", message).Because(err)
 }
 
 // invalid is the error for one mistake that stops the reading.

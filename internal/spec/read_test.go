@@ -101,7 +101,7 @@ func TestValuesTakeTheSchemasTypes(t *testing.T) {
 		"null is unset":       {container("links: null, cpu: ~, user: "), `{"image":"nginx","name":"app"}`},
 		"empty enum is unset": {container("portMappings: [{containerPort: 80, appProtocol: ''}]"), `[{"containerPort":80}]`},
 		"empty list stays":    {service("loadBalancers: []"), `"loadBalancers":[]`},
-		"default cluster":     {service("cluster: null"), `"cluster":"default"`},
+		"default cluster":     {service("desiredCount: 1"), `"cluster":"default"`},
 		"time in a zone":      {scheduled("2027-01-31T10:00:00+01:00"), `"2027-01-31T09:00:00.000Z"`},
 		"time with a space":   {scheduled("2027-01-31 09:00:00Z"), `"2027-01-31T09:00:00.000Z"`},
 		"epoch seconds":       {scheduled("1801386000.25"), `"2027-01-31T09:00:00.250Z"`},
