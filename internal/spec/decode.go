@@ -39,6 +39,8 @@ func (r *reader) decodeStructure(f field, given []field, shape *awsschema.Shape)
 		case !isUnset(member, memberShape):
 			attempted[member.name] = true
 			decoded[member.name] = r.decode(member, memberShape)
+		case member.name == "value":
+			r.checkNotSwallowed(member)
 		}
 	}
 	for _, name := range required(shape) {
@@ -110,6 +112,7 @@ func (r *reader) decodeMap(f field, value *awsschema.Shape) any {
 	}
 	decoded := map[string]any{}
 	for _, member := range r.members(f) {
+		r.checkNotSwallowed(member)
 		if r.storable(member, member.name) && !member.isNull() {
 			decoded[member.name] = r.decode(member, value)
 		}

@@ -19,7 +19,8 @@ const (
 type field struct {
 	// node is never an alias. It is nil for what the source does not have.
 	node *yaml.Node
-	// name is the key of an object's member.
+	// key and name are those of an object's member.
+	key  *yaml.Node
 	name string
 	path string
 	line int
@@ -71,7 +72,7 @@ func (f field) item(i int) field {
 // child is the member of f with this key and value.
 func (f field) child(key, value *yaml.Node) field {
 	name := resolve(key).Value
-	return field{node: resolve(value), name: name, path: f.pathOf(name), line: key.Line}
+	return field{node: resolve(value), key: key, name: name, path: f.pathOf(name), line: key.Line}
 }
 
 func (f field) pathOf(member string) string {

@@ -51,6 +51,18 @@ func service(members string) string {
 	return "services: [{serviceName: web, taskDefinition: 'web:1', " + members + "}]"
 }
 
+// variable is a spec in block style whose line 8 is an environment variable's value.
+func variable(value string) string {
+	return `taskDefinitions:
+  - family: web
+    containerDefinitions:
+      - name: app
+        image: nginx
+        environment:
+          - name: A
+            value: ` + value + "\n"
+}
+
 func scheduled(start string) string {
 	return service("autoScaling: {minCapacity: 1, maxCapacity: 2, scheduledActions: [{scheduledActionName: a, startTime: " + start + "}]}")
 }
@@ -104,6 +116,9 @@ func TestValuesTakeTheSchemasTypes(t *testing.T) {
 		"default cluster":     {service("desiredCount: 1"), `"cluster":"default"`},
 		"time in a zone":      {scheduled("2027-01-31T10:00:00+01:00"), `"2027-01-31T09:00:00.000Z"`},
 		"time with a space":   {scheduled("2027-01-31 09:00:00Z"), `"2027-01-31T09:00:00.000Z"`},
+		"zone with no colon":  {scheduled("2027-01-31T14:30:00+0530"), `"2027-01-31T09:00:00.000Z"`},
+		"commented, no value": {variable("# none yet"), `"environment":[{"name":"A"}]`},
+		"quoted #":            {variable("'#deploys' #team"), `"value":"#deploys"`},
 		"epoch seconds":       {scheduled("1801386000.25"), `"2027-01-31T09:00:00.250Z"`},
 		"union": {
 			container("resourceRequirements: [{type: GPU, sharingStrategy: {nvidiaMps: {memory: 1024}}}]"),

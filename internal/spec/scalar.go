@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"math"
 	"regexp"
 	"slices"
@@ -56,6 +57,17 @@ func (r *reader) storable(f field, text string) bool {
 	return true
 }
 
+// checkNotSwallowed refuses free text such as #deploys or &x, which YAML reads as no value at all.
+func (r *reader) checkNotSwallowed(f field) {
+	if !f.isNull() || f.node.Value != "" {
+		return
+	}
+	comment := cmp.Or(f.node.LineComment, f.key.LineComment)
+	if f.node.Anchor != "" && f.node.Line == f.line || len(comment) > 1 && !strings.HasPrefix(comment, "# ") {
+		r.addf(f, `YAML reads this as empty: put text that starts with # or & in quotes, or write "" for none`)
+	}
+}
+
 func parseBoolean(text string) (any, bool) {
 	switch strings.ToLower(text) {
 	case "true", "yes", "on":
@@ -94,6 +106,10 @@ func parseTime(text string) (any, bool) {
 	if seconds, ok := parseNumber(text); ok {
 		return awsschema.FormatTime(time.UnixMilli(int64(math.Round(seconds * 1000)))), seconds >= 1e9 && seconds < 1e10
 	}
-	at, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(text, " ", "T", 1)))
+	text = strings.ToUpper(strings.Replace(text, " ", "T", 1))
+	at, err := time.Parse(time.RFC3339, text)
+	if err != nil {
+		at, err = time.Parse("2006-01-02T15:04:05Z0700", text) // as strftime's %z writes a zone
+	}
 	return awsschema.FormatTime(at), err == nil && at.Year() > 0 && at.Year() < 9999
 }

@@ -14,6 +14,7 @@ const commentHint = "JSON has no // or /* comments: remove them, or start them w
 var (
 	jsonStart   = regexp.MustCompile(`^\s*(\{|//|/\*)`)
 	jsonComment = regexp.MustCompile(`(^|[\s,])(//|/\*)`)
+	needsQuotes = regexp.MustCompile("[-:,] +([@%`]|\\*\\W)|^[- ]*\\w+: +\\w[^#]*: ")
 )
 
 func looksLikeJSON(text []byte) bool { return jsonStart.Match(text) }
@@ -39,14 +40,14 @@ func syntaxError(text []byte, err error) error {
 			message += fmt.Sprintf(", %s that starts on line %d", load.ContextMsg, start)
 		}
 	}
-	if hint := likelyCause(text); hint != "" {
+	if hint := likelyCause(text, line); hint != "" {
 		message += "; " + hint
 	}
 	return invalid(line, "not valid YAML or JSON: %s", message).Because(err)
 }
 
 // likelyCause names the usual reasons for a syntax error, which the parser's message does not.
-func likelyCause(text []byte) string {
+func likelyCause(text []byte, line int) string {
 	trimmed := bytes.TrimSpace(text)
 	before, _, noBreakSpace := bytes.Cut(text, []byte("\u00a0"))
 	switch {
@@ -62,6 +63,17 @@ func likelyCause(text []byte) string {
 		return curlHint
 	case bytes.Contains(text, []byte("\n\t")):
 		return "YAML is indented with spaces, not tabs"
+	case needsQuotes.Match(lineOf(text, line)):
+		return "text that starts with * @ % or `, or holds a colon and a space, needs quotes"
 	}
 	return ""
+}
+
+func lineOf(text []byte, number int) []byte {
+	for line := range bytes.Lines(text) {
+		if number--; number == 0 {
+			return line
+		}
+	}
+	return nil
 }
