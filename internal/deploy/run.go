@@ -183,6 +183,9 @@ type Task struct {
 	LogStream string `json:"logStream,omitempty"`
 }
 
+// Passed reports whether the task's container ran and exited 0.
+func (t Task) Passed() bool { return t.ExitCode != nil && *t.ExitCode == 0 }
+
 // StepStatus is where a step is in its life.
 type StepStatus string
 

@@ -138,9 +138,12 @@ type Progress struct {
 	TaskStartedAt time.Time `json:"taskStartedAt,omitzero"`
 	Forward       Rollout   `json:"forward,omitzero"`
 	Back          Rollout   `json:"back,omitzero"`
+	// Recalled is set on a release that had succeeded, when its run rolls all back.
+	Recalled bool `json:"recalled,omitempty"`
 	// Result is a release's account so far. Its Code is set as soon as it has failed.
 	Result ServiceResult `json:"result,omitzero"`
-	Error  *Error        `json:"error,omitempty"`
+	// Error is why the step failed, or was skipped.
+	Error *Error `json:"error,omitempty"`
 }
 
 // Rollout is one deployment that a release answers for.

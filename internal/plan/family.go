@@ -18,7 +18,6 @@ func (p *planner) register(revision deploy.Revision) int {
 	if revision.ARN == "" {
 		p.checked(family, check.TaskDefinition(revision.Definition))
 	}
-	revision.Definition = withoutEmptyTags(revision.Definition)
 	p.registrations[key] = p.addStep(deploy.Step{Address: family, Summary: "register", Register: &revision})
 	return p.registrations[key]
 }
@@ -138,8 +137,8 @@ func (p *planner) removeFamily(address deploy.Address, staying map[deploy.Addres
 	p.remove(deploy.Step{Address: address, Cleanup: true, After: after, Writes: writes})
 }
 
-// ECS refuses an empty list of tags.
-func withoutEmptyTags(request doc.Value) doc.Value {
+// WithoutEmptyTags drops an empty list of tags, which ECS refuses.
+func WithoutEmptyTags(request doc.Value) doc.Value {
 	if request.Get("tags").IsEmpty() {
 		return request.Without("tags")
 	}

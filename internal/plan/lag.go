@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/pinionhq/pinion/internal/deploy"
@@ -113,4 +114,15 @@ func RolloutTraces(service deploy.ServiceState, began time.Time) []deploy.Trace 
 // RegistrationTraces mark a read that misses a new revision as lag.
 func RegistrationTraces(arn string) []deploy.Trace {
 	return []deploy.Trace{{Path: traceRevision, After: doc.Of(deploy.NameOf(arn))}}
+}
+
+// UndoTraces mark reads from before an Undo as lag, given the traces of the release that it undoes. Tags stay.
+func UndoTraces(forward []deploy.Trace) []deploy.Trace {
+	var traces []deploy.Trace
+	for _, trace := range forward {
+		if !strings.HasPrefix(trace.Path, "tags[") {
+			traces = append(traces, deploy.Trace{Path: trace.Path, Before: trace.After, After: trace.Before})
+		}
+	}
+	return traces
 }

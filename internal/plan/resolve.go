@@ -201,6 +201,7 @@ func (p *planner) resolveDeploy(selection deploy.Selection, current deploy.Pin, 
 func (p *planner) resolveStaged(selection deploy.Selection, current deploy.Pin) (goal, bool) {
 	target := current.Revision()
 	var last deploy.Pin
+	change := deploy.Images{}
 	for _, id := range selection.Pins {
 		if last = p.stored.Named[id]; last.Status != deploy.PinStaged {
 			p.problem(deploy.CodePinsNotStaged, selection.Address, "pin %d is no longer staged; stage the deploy again", id)
@@ -210,7 +211,9 @@ func (p *planner) resolveStaged(selection deploy.Selection, current deploy.Pin) 
 			return goal{}, false
 		}
 		if target = withImages(target, last.Staged); last.Staged == nil {
-			target = last.Revision()
+			target, change = last.Revision(), nil
+		} else if change != nil {
+			maps.Copy(change, last.Staged)
 		}
 	}
 	if definitionRules.same(target.Definition, last.Definition) {
@@ -218,7 +221,7 @@ func (p *planner) resolveStaged(selection deploy.Selection, current deploy.Pin) 
 	}
 	return goal{Revision: target, cause: deploy.CausePin, move: deploy.PinMove{
 		Action: deploy.PinShip, ID: last.ID, Folded: selection.Pins[:len(selection.Pins)-1],
-		Deployed: p.deployedNow(current, target.Definition),
+		Change: change, Deployed: p.deployedNow(current, target.Definition),
 	}}, true
 }
 

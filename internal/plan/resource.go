@@ -130,6 +130,6 @@ func creation(found deploy.Resource, operation string, request doc.Value) deploy
 	if found.Leaving() {
 		step.Writes = append(step.Writes, deploy.Write{Until: deploy.UntilGone})
 	}
-	step.Writes = append(step.Writes, deploy.Write{Call: call(operation, withoutEmptyTags(request)), Until: deploy.UntilReady})
+	step.Writes = append(step.Writes, deploy.Write{Call: call(operation, WithoutEmptyTags(request)), Until: deploy.UntilReady})
 	return step
 }

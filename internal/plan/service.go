@@ -139,7 +139,7 @@ func (p *planner) create(r *release, service deploy.ServiceSpec) {
 
 func (p *planner) createFrom(r *release, request doc.Value) {
 	r.wanted = request
-	r.call = deploy.Call{Operation: "CreateService", Input: withoutEmptyTags(request)}
+	r.call = deploy.Call{Operation: "CreateService", Input: WithoutEmptyTags(request)}
 	p.checked(r.address, check.Service(request, r.goal.Definition))
 	p.needCluster(r.address)
 	p.needProviders(r)

@@ -131,7 +131,7 @@ func (tx *Tx) finish(ctx context.Context, id string, failure *deploy.Error) erro
 			UPDATE steps SET status = CASE status WHEN 'pending' THEN 'skipped' ELSE 'failed' END
 			WHERE run_id = $1 AND status IN ('pending', 'running')
 		), open_results AS (
-			UPDATE run_services SET result = result || '{"outcome": "skipped"}'
+			UPDATE run_services SET result = result || jsonb_build_object('outcome', CASE WHEN result->'to' IS NULL THEN 'skipped' ELSE 'failed' END)
 			WHERE run_seq = (SELECT seq FROM ended) AND result->'outcome' IS NULL
 		), open_pins AS (
 			UPDATE pins SET status = CASE status WHEN 'pending' THEN 'failed' ELSE 'discarded' END

@@ -1,0 +1,121 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
+)
+
+// Diagnosis says why a rollout did not complete.
+type Diagnosis struct {
+	// Cause is the likeliest one, or empty if nothing points to any.
+	Cause     string
+	Evidence  []string
+	LogStream string
+}
+
+// Diagnose reads a rollout's stopped tasks and its service's events.
+func Diagnose(rollout deploy.Rollout, service deploy.ServiceState, stopped []deploy.LiveTask, definition doc.Value) Diagnosis {
+	const mostOfEach = 5
+	var d Diagnosis
+	var deaths []string
+	count := map[string]int{}
+	for _, task := range stopped {
+		// ECS also stops healthy tasks, when it scales their deployment in.
+		if task.StartedBy != rollout.DeploymentID || strings.HasPrefix(task.Reason, "Scaling activity initiated") {
+			continue
+		}
+		container := culprit(task, definition)
+		death := describeStop(task, container)
+		if count[death]++; count[death] == 1 {
+			deaths = append(deaths, death)
+		}
+		if d.LogStream == "" && container.ExitCode != nil {
+			d.LogStream = logStream(definition, container.Name, task.ARN)
+		}
+	}
+	slices.SortStableFunc(deaths, func(a, b string) int { return count[b] - count[a] })
+	for _, death := range deaths[:min(mostOfEach, len(deaths))] {
+		d.Cause = cmp.Or(d.Cause, death)
+		d.Evidence = append(d.Evidence, fmt.Sprintf("stopped task (×%d): %s", count[death], death))
+	}
+
+	for _, event := range service.Events[:min(mostOfEach, len(service.Events))] {
+		if event.At.Before(rollout.CreatedAt) {
+			break
+		}
+		d.Evidence = append(d.Evidence, event.Message)
+		if strings.Contains(event.Message, "unable to") || strings.Contains(event.Message, "unhealthy") {
+			d.Cause = cmp.Or(d.Cause, event.Message)
+		}
+	}
+	ours, _ := deploymentOf(service, rollout.DeploymentID)
+	if ours.State == deploy.RolloutFailed {
+		d.Cause = cmp.Or(d.Cause, ours.Reason)
+	}
+	return d
+}
+
+// culprit picks the container that brought a task down, from among those that ECS then stopped.
+func culprit(task deploy.LiveTask, definition doc.Value) deploy.LiveContainer {
+	const killed, terminated = 137, 143
+	suspicion := func(c deploy.LiveContainer) int {
+		switch {
+		case !containerOf(definition, c.Name).Get("essential").Or(true).Bool():
+			return 0
+		case c.Reason != "":
+			return 4
+		case c.ExitCode == nil || *c.ExitCode == 0:
+			return 1
+		case *c.ExitCode == killed || *c.ExitCode == terminated:
+			return 2
+		}
+		return 3
+	}
+	if len(task.Containers) == 0 {
+		return deploy.LiveContainer{}
+	}
+	return slices.MaxFunc(task.Containers, func(a, b deploy.LiveContainer) int { return suspicion(a) - suspicion(b) })
+}
+
+func describeStop(task deploy.LiveTask, container deploy.LiveContainer) string {
+	reason := cmp.Or(container.Reason, task.Reason, task.StopCode, "ECS gave no reason")
+	if container.ExitCode == nil {
+		return reason
+	}
+	return fmt.Sprintf("%s exited %d: %s", container.Name, *container.ExitCode, reason)
+}
+
+// AccountOf sums up a one-off task. It has passed only if its ExitCode is 0, and otherwise has a Reason once it has stopped.
+func AccountOf(task deploy.LiveTask, container string, definition doc.Value) deploy.Task {
+	account := deploy.Task{ARN: task.ARN, Container: container, LogStream: logStream(definition, container, task.ARN)}
+	if !task.Stopped {
+		return account
+	}
+	var named deploy.LiveContainer
+	if i := slices.IndexFunc(task.Containers, func(c deploy.LiveContainer) bool { return c.Name == container }); i >= 0 {
+		named = task.Containers[i]
+	}
+	if account.ExitCode = named.ExitCode; !account.Passed() {
+		account.Reason = describeStop(task, named)
+	}
+	return account
+}
+
+// logStream is group:stream for a container that logs to CloudWatch under a prefix.
+func logStream(definition doc.Value, container, taskARN string) string {
+	logs := containerOf(definition, container).Get("logConfiguration")
+	group, prefix := logs.Get("options.awslogs-group").Text(), logs.Get("options.awslogs-stream-prefix").Text()
+	if logs.Get("logDriver").Text() != "awslogs" || prefix == "" || taskARN == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s:%s/%s/%s", group, prefix, container, deploy.NameOf(taskARN))
+}
+
+func containerOf(definition doc.Value, name string) doc.Value {
+	return definition.Get("containerDefinitions").Find("name", name)
+}

@@ -1,0 +1,176 @@
+// Package runner executes one run: it plans when the run's turn comes, stores the steps,
+// and carries them out. It stores its intent before each write to AWS and the result
+// after it, so any worker can take the run over at any point.
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/awsecs"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/metrics"
+	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/survey"
+)
+
+// Runner executes runs. It is safe for concurrent use.
+type Runner struct {
+	*survey.Surveyor
+	// Lease is how long a run stays with a worker that has gone silent.
+	Lease time.Duration
+	// Patience bounds each wait for a resource, and the repeats of a write that gets no answer.
+	Patience time.Duration
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+
+	registering turns
+}
+
+// execution is one worker's time with one run.
+type execution struct {
+	*Runner
+	lease *postgres.Lease
+	run   deploy.Run
+	log   *slog.Logger
+	look  *survey.Survey
+	steps []*step
+	// plannedAt is zero if another worker made the plan.
+	plannedAt time.Time
+
+	// Each of these ends with the one before it, and also as its name says.
+	leased, unpreempted, uncancelled, unhalted stoppable
+}
+
+type stoppable struct {
+	context.Context
+	stop context.CancelCauseFunc
+}
+
+func within(parent context.Context) stoppable {
+	ctx, stop := context.WithCancelCause(parent)
+	return stoppable{ctx, stop}
+}
+
+// Execute carries a run to its end, if it is this worker's to take. When ctx ends, it hands the run over.
+func (r *Runner) Execute(ctx context.Context, runID string) error {
+	lease, err := r.Store.Claim(ctx, runID, r.Lease)
+	if lease == nil || err != nil {
+		return err
+	}
+	if !lease.Resumed {
+		r.Metrics.QueueWait.Observe(lease.QueueWait.Seconds())
+	}
+	e := &execution{Runner: r, lease: lease, run: lease.Run, log: r.Log.With("run", runID, "stack", lease.Run.Stack)}
+	e.leased = within(ctx)
+	e.unpreempted = within(e.leased)
+	e.uncancelled = within(e.unpreempted)
+	e.unhalted = within(e.uncancelled)
+	defer e.leased.stop(nil)
+	e.log.Info("run started", "kind", e.run.Request.Kind, "resumed", lease.Resumed)
+
+	err = guarded(e.execute)
+	failure, isVerdict := errors.AsType[*deploy.Error](err)
+	switch {
+	case err == nil || isVerdict:
+		return e.finish(ctx, failure)
+	case errors.Is(err, postgres.ErrLeaseLost):
+		e.log.Warn("another worker has taken the run over")
+		return nil
+	case errors.Is(err, errAWSAway):
+		e.log.Warn("the run will resume when its lease ends", "error", err)
+		return nil
+	case ctx.Err() != nil || postgres.IsUnavailable(err):
+		e.log.Info("handing the run over", "cause", err)
+		return lease.HandOver(ctx)
+	}
+	e.log.Error("run broke", "error", err)
+	return e.finish(ctx, deploy.Errorf(deploy.CodeInternal, "Pinion could not go on; the server's log has the cause. Plan to see where the stack stands"))
+}
+
+// guarded keeps a panic from taking other runs down, and then the next worker to resume this one.
+func guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	return work()
+}
+
+// execute gives a *deploy.Error if the run has failed, and any other if it could not be carried on.
+func (e *execution) execute() error {
+	if err := e.beat(); err != nil {
+		return err
+	}
+	go e.keepLease()
+	if err := e.prepare(); err != nil {
+		return err
+	}
+	if err := e.runSteps(); err != nil {
+		return err
+	}
+	e.observe()
+	return e.verdict()
+}
+
+func (e *execution) keepLease() {
+	e.leased.stop(e.Store.Await(e.leased, postgres.RunCancelled, e.run.ID, func() (bool, error) {
+		err := e.beat()
+		if postgres.IsUnavailable(err) && time.Now().Before(e.lease.Until()) {
+			return false, nil
+		}
+		return false, err
+	}))
+}
+
+func (e *execution) beat() error {
+	cancellation, err := e.lease.Renew(e.leased)
+	switch {
+	case cancellation == nil:
+	case cancellation.Preempted:
+		e.unpreempted.stop(cancellation.Refusal())
+	default:
+		e.uncancelled.stop(cancellation.Refusal())
+	}
+	return err
+}
+
+// observe brings the services routes up to date before anyone hears that the run has ended.
+func (e *execution) observe() {
+	const longest = 30 * time.Second
+	if e.run.Request.Stage || e.unpreempted.Err() != nil {
+		return
+	}
+	ctx, cancel := context.WithTimeout(e.unpreempted, longest)
+	defer cancel()
+	look, err := e.look, error(nil)
+	if len(e.steps) > 0 {
+		look, err = e.Begin(ctx, look.Stack, awsecs.Caller{})
+	}
+	if err == nil {
+		err = look.Observe(ctx, e.run.Request.Addresses(), e.run.ID)
+	}
+	if err != nil {
+		e.log.Warn("could not observe the run's services", "error", err)
+	}
+}
+
+func (e *execution) finish(ctx context.Context, failure *deploy.Error) error {
+	if err := e.lease.Finish(ctx, failure); err != nil {
+		return fmt.Errorf("finish run %s: %w", e.run.ID, err)
+	}
+	kind, status := string(e.run.Request.Kind), deploy.StatusAfter(failure)
+	e.Metrics.Runs.WithLabelValues(kind, string(status)).Inc()
+	e.Metrics.RunDuration.WithLabelValues(kind).Observe(time.Since(*e.run.StartedAt).Seconds())
+	// The message stays out of the log, since AWS's may quote a value.
+	if failure != nil {
+		e.log = e.log.With("code", failure.Code)
+	}
+	e.log.Info("run ended", "status", status)
+	return nil
+}

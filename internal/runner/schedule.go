@@ -1,0 +1,109 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+// runSteps brings every step to an end. Its error is never a verdict.
+func (e *execution) runSteps() error {
+	for _, s := range e.steps {
+		if s.hasFailed() {
+			e.halt(s.Address)
+		}
+	}
+	if err := e.runGraph(e.stepsWhere(func(s *step) bool { return !s.Cleanup })); err != nil {
+		return err
+	}
+	unfinished := e.stepsWhere(func(s *step) bool { return !s.Cleanup && s.Status != deploy.StepSucceeded })
+	if len(unfinished) == 0 {
+		return e.runGraph(e.stepsWhere(func(s *step) bool { return s.Cleanup }))
+	}
+	if e.run.Request.OnFailure != deploy.OnFailureRollbackAll || e.unpreempted.Err() != nil {
+		return nil
+	}
+
+	live := e.stepsWhere(func(s *step) bool {
+		return s.Status == deploy.StepSucceeded && s.Release != nil && s.Release.Undo != nil
+	})
+	for _, s := range live {
+		if err := s.recall(); err != nil {
+			return err
+		}
+	}
+	return e.runGraph(live)
+}
+
+func (e *execution) stepsWhere(keep func(*step) bool) []*step {
+	return slices.DeleteFunc(slices.Clone(e.steps), func(s *step) bool { return !keep(s) })
+}
+
+// halt keeps new rollouts from starting after a failure, if the run asked for that.
+func (e *execution) halt(failed deploy.Address) {
+	if request := e.run.Request; request.MaxParallel > 0 || request.OnFailure == deploy.OnFailureRollbackAll {
+		e.unhalted.stop(deploy.Errorf(deploy.CodeCancelled, "not started, because %s failed", failed))
+	}
+}
+
+// runGraph starts each step as soon as those before it have ended, and as maxParallel allows.
+func (e *execution) runGraph(steps []*step) error {
+	ended := map[int]bool{}
+	for _, s := range e.steps {
+		ended[s.Index] = s.Status != deploy.StepPending && s.Status != deploy.StepRunning
+	}
+	waiting := slices.DeleteFunc(steps, func(s *step) bool { return ended[s.Index] })
+	// Rollouts that are being resumed have their places already.
+	slices.SortStableFunc(waiting, func(a, b *step) int { return cmp.Compare(b.Status, a.Status) })
+	places := cmp.Or(e.run.Request.MaxParallel, len(waiting))
+
+	done, active := make(chan *step), 0
+	for {
+		waiting = slices.DeleteFunc(waiting, func(s *step) bool {
+			if e.leased.Err() != nil || s.places() > places || slices.ContainsFunc(s.After, func(i int) bool { return !ended[i] }) {
+				return false
+			}
+			active, places = active+1, places-s.places()
+			go func() {
+				if err := guarded(s.execute); err != nil {
+					e.leased.stop(err)
+				}
+				done <- s
+			}()
+			return true
+		})
+		if active == 0 {
+			return context.Cause(e.leased)
+		}
+		s := <-done
+		active, places, ended[s.Index] = active-1, places+s.places(), true
+	}
+}
+
+// places is how much of maxParallel the step takes.
+func (s *step) places() int {
+	if s.Release != nil && s.Release.Rolls {
+		return 1
+	}
+	return 0
+}
+
+// verdict names the gravest failure. A cancellation that came too late to stop anything is none.
+func (e *execution) verdict() error {
+	failed := e.stepsWhere((*step).hasFailed)
+	if len(failed) == 0 {
+		if slices.ContainsFunc(e.steps, func(s *step) bool { return s.Status != deploy.StepSucceeded }) {
+			return cmp.Or(context.Cause(e.uncancelled), fmt.Errorf("run %s has steps that neither ran nor failed", e.run.ID))
+		}
+		return nil
+	}
+	worst := failed[max(0, slices.IndexFunc(failed, func(s *step) bool { return s.Progress.Error.Code == deploy.CodeRollbackFailed }))]
+	failure := deploy.Errorf(worst.Progress.Error.Code, "%s: %s", worst.Address, worst.Progress.Error.Message)
+	if len(failed) > 1 {
+		failure.Message += fmt.Sprintf(" (and %d more failed)", len(failed)-1)
+	}
+	return failure
+}

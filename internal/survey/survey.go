@@ -1,0 +1,122 @@
+// Package survey feeds package plan. It loads what Postgres holds, reads from AWS
+// what a decision asks for, and waits out reads that lag behind Pinion's own writes.
+package survey
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/awsecs"
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/plan"
+	"github.com/pinionhq/pinion/internal/postgres"
+)
+
+// Surveyor begins Surveys.
+type Surveyor struct {
+	Store *postgres.Store
+	AWS   *awsecs.Pool
+	// Poll is the time between reads of something that is being waited for.
+	Poll time.Duration
+	// LagWindow is how long after a write AWS may still show the state before it.
+	LagWindow time.Duration
+}
+
+// Survey is one look at a stack. It reads each resource once, however many decisions use it.
+type Survey struct {
+	*Surveyor
+	// Stack has its account filled in.
+	Stack  deploy.Stack
+	Client *awsecs.Client
+	live   *deploy.Live
+	since  time.Time
+}
+
+// Begin connects to a stack's account, and learns which that is at first contact.
+func (s *Surveyor) Begin(ctx context.Context, stack deploy.Stack, caller awsecs.Caller) (*Survey, error) {
+	client, err := s.AWS.Connect(ctx, stack.Target)
+	if err != nil {
+		return nil, err
+	}
+	if stack.AccountID == "" {
+		stack.Target = client.Target()
+		if err := s.Store.LearnAccount(ctx, stack.Name, stack.Target); err != nil {
+			return nil, err
+		}
+	}
+	since, err := s.Store.Now(ctx)
+	return &Survey{Surveyor: s, Stack: stack, Client: client.For(caller), live: deploy.NewLive(), since: since}, err
+}
+
+// Plan plans a request. Only one for the whole stack uses the spec.
+func (s *Survey) Plan(ctx context.Context, request deploy.Request, spec deploy.SpecVersion) (plan.Plan, error) {
+	need := postgres.Need{Only: request.Addresses(), Wanted: spec.Spec.Addresses()}
+	for _, selection := range request.Services {
+		need.Pins = append(need.Pins, selection.Pins...)
+		if selection.Definition.Exists() {
+			need.Wanted = append(need.Wanted, deploy.FamilyAddress(selection.Definition))
+		}
+	}
+	return decide(ctx, s, need, func(stored deploy.Stored) (plan.Plan, plan.Needs) {
+		stored.Spec = spec
+		return plan.Compute(request, stored, s.live)
+	})
+}
+
+// Import turns live resources into additions to a spec.
+func (s *Survey) Import(ctx context.Context, request plan.ImportRequest, spec deploy.SpecVersion) (plan.Imported, error) {
+	importing := func(stored deploy.Stored) (plan.Imported, plan.Needs) {
+		stored.Spec = spec
+		return plan.Import(request, stored, s.live)
+	}
+	// Only a first pass can tell which addresses' owners matter.
+	found, err := decide(ctx, s, postgres.Need{}, importing)
+	if err != nil {
+		return found, err
+	}
+	return decide(ctx, s, postgres.Need{Wanted: slices.Collect(maps.Keys(found.Records))}, importing)
+}
+
+// Observe stores the health and drift of the given services, or of all. A run that observes gives its id.
+func (s *Survey) Observe(ctx context.Context, only []deploy.Address, runID string) error {
+	observations, err := decide(ctx, s, postgres.Need{Only: only}, func(stored deploy.Stored) (map[deploy.Address]deploy.Observation, plan.Needs) {
+		return plan.Observe(stored, s.live)
+	})
+	if err != nil {
+		return err
+	}
+	return s.Store.SaveSightings(ctx, postgres.Sightings{Stack: s.Stack.Name, Since: s.since, RunID: runID, Observations: observations})
+}
+
+// decide repeats a decision until it has all that it needs.
+func decide[T any](ctx context.Context, s *Survey, need postgres.Need, decision func(deploy.Stored) (T, plan.Needs)) (result T, err error) {
+	need.LagWindow = s.LagWindow
+	stored, err := s.Store.Stored(ctx, s.Stack, need)
+	for err == nil {
+		var needs plan.Needs
+		switch result, needs = decision(stored); {
+		case !needs.Unread.IsEmpty():
+			err = s.Client.Read(ctx, needs.Unread, s.live)
+		case len(needs.Lagging) > 0:
+			err = awsecs.Sleep(ctx, s.Poll/2)
+			s.unread(needs.Lagging, stored.Traces)
+		default:
+			return result, nil
+		}
+	}
+	return result, err
+}
+
+// unread drops lagging reads. Their traces expire in time, after which a read is believed whatever it shows.
+func (s *Survey) unread(lagging []deploy.Address, traces map[deploy.Address][]deploy.Trace) {
+	for _, address := range lagging {
+		delete(s.live.Resources, address)
+		if address.Kind() == deploy.KindTaskDefinition {
+			delete(s.live.Revisions, address.Name())
+			address = deploy.KindTaskDefinition.At(deploy.FamilyOf(address.Name()))
+		}
+		traces[address] = slices.DeleteFunc(traces[address], func(trace deploy.Trace) bool { return time.Since(trace.At) > s.LagWindow })
+	}
+}
