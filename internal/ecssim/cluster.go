@@ -174,8 +174,10 @@ func (r *request) putClusterCapacityProviders(in object) (object, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case c.Status != active:
+	case c.Status != active, r.seenStatus(clusterKey(c.Name), c.Status) != active:
 		return nil, clientError("Cluster was not ACTIVE.")
+	case r.attaching(c):
+		return nil, errUpdateInProgress
 	case !in.has("capacityProviders") || !in.has("defaultCapacityProviderStrategy"):
 		return nil, invalidParameter("capacityProviders and defaultCapacityProviderStrategy are both required.")
 	}
@@ -190,8 +192,17 @@ func (r *request) putClusterCapacityProviders(in object) (object, error) {
 		}
 	}
 	r.rememberCluster(c.Name)
+	r.remember(attachmentsKey(c), func() object { return nil })
 	c.Providers, c.Strategy = providers, strategy
 	return object{"cluster": r.clusterView(c).with(object{"attachmentsStatus": "UPDATE_IN_PROGRESS"})}, nil
+}
+
+func attachmentsKey(c *cluster) string { return "attachments/" + c.Name }
+
+// attaching reports whether this call finds the last change of providers unfinished.
+func (r *request) attaching(c *cluster) bool {
+	_, unfinished := r.stale(attachmentsKey(c))
+	return unfinished
 }
 
 // uses reports whether any deployment, even one being replaced, is on the provider.
@@ -231,6 +242,8 @@ func (r *request) deleteCluster(in object) (object, error) {
 	}
 	r.advanceCluster(c)
 	switch {
+	case r.attaching(c):
+		return nil, errUpdateInProgress
 	case c.activeServices() > 0:
 		return nil, refuse("ClusterContainsServicesException", "The Cluster cannot be deleted while Services are active.")
 	case c.runningTasks() > 0:

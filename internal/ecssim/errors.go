@@ -31,6 +31,7 @@ var (
 	errClusterNotFound  = refuse("ClusterNotFoundException", "Cluster not found.")
 	errServiceNotFound  = refuse("ServiceNotFoundException", "Service not found.")
 	errServiceNotActive = refuse("ServiceNotActiveException", "Service was not ACTIVE.")
+	errUpdateInProgress = refuse("UpdateInProgressException", "The specified cluster is in a busy state.")
 	errThrottled        = refuse("ThrottlingException", "Rate exceeded")
 )
 

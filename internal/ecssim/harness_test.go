@@ -4,7 +4,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"strconv"
 	"strings"
@@ -54,7 +56,7 @@ func start(t *testing.T, config ecssim.Config) *harness {
 	server := httptest.NewServer(h.Sim)
 	t.Cleanup(server.Close)
 	h.aws = aws.Config{
-		Region: "us-east-1", BaseEndpoint: &server.URL, HTTPClient: server.Client(),
+		Region: "us-east-1", BaseEndpoint: &server.URL, HTTPClient: plainBodies{server.Client()},
 		Credentials: credentials.NewStaticCredentialsProvider("test", "test", ""),
 		Retryer:     func() aws.Retryer { return aws.NopRetryer{} },
 	}
@@ -62,6 +64,17 @@ func start(t *testing.T, config ecssim.Config) *harness {
 	h.do("CreateCluster", `{"clusterName":"demo","capacityProviders":["FARGATE","FARGATE_SPOT"]}`)
 	h.do("RegisterTaskDefinition", baseDefinition)
 	return h
+}
+
+// plainBodies hides the WriteTo of the SDK's request body, which fails once the SDK has closed it.
+// If the answer comes before net/http's last look at the body, that drops the connection mid-answer.
+type plainBodies struct{ client *http.Client }
+
+func (p plainBodies) Do(request *http.Request) (*http.Response, error) {
+	if request.Body != nil {
+		request.Body = struct{ io.ReadCloser }{request.Body}
+	}
+	return p.client.Do(request)
 }
 
 func (h *harness) pass(d time.Duration) { h.elapsed.Add(int64(d)) }

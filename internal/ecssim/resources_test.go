@@ -189,6 +189,15 @@ func TestProviderMustBeUnusedAndDetachedToGo(t *testing.T) {
 	wantAt(t, remove(), `{"status":"INACTIVE","updateStatus":"DELETE_COMPLETE"}`)
 }
 
+func TestEmptyStrategyReturnsToTheFirstLaunchType(t *testing.T) {
+	h := furnished(t)
+	const force = `{"forceNewDeployment":true}`
+	h.do("PutClusterCapacityProviders", `{"cluster":"demo","capacityProviders":["pool"],"defaultCapacityProviderStrategy":[]}`)
+	h.do("UpdateService", shopService, force, `{"capacityProviderStrategy":[{"capacityProvider":"pool"}]}`)
+	wantAt(t, h.do("UpdateService", shopService, force, `{"capacityProviderStrategy":[]}`),
+		`{"service.launchType":"FARGATE","service.capacityProviderStrategy":null}`)
+}
+
 func TestServiceConnectFixesAPortsProtocol(t *testing.T) {
 	h := steady(t, `{"serviceConnectConfiguration":{"enabled":true,"namespace":"local","services":[{"portName":"http"}]}}`)
 	h.release("shop:2")

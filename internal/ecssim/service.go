@@ -17,6 +17,7 @@ type service struct {
 	Status    string
 	Doc       object // the settings, in request form; replaced, never edited
 	Tags      tags
+	BornAs    string // the launch type it was created with, if any
 	Creation  string // the CreateService request, if it had a client token
 
 	Deployments []*deployment // the PRIMARY first

@@ -45,7 +45,8 @@ func (r *request) createService(in object) (object, error) {
 			return nil, invalidParameter("Unable to Start a service that is still Draining.")
 		case former.Status == active && creation != "" && creation == former.Creation:
 			return object{"service": r.serviceView(c, former)}, nil
-		case former.Status == active:
+		// ECS may still see a clash just after a delete has finished.
+		case former.Status == active, r.seenStatus(serviceKey(c, name), former.Status) == active:
 			return nil, invalidParameter("Creation of service was not idempotent.")
 		}
 		s.Stamp, s.Stopped = former.Stamp, former.Stopped
@@ -62,6 +63,7 @@ func (r *request) createService(in object) (object, error) {
 	if err := cmp.Or(r.checkCreation(s.Doc, in), r.checkARNFormat(c, s, in), r.checkService(c, s.Doc, in)); err != nil {
 		return nil, err
 	}
+	s.BornAs = s.Doc.str("launchType")
 	r.rememberService(c, name)
 	c.Services[name] = s
 	if controllerOf(s.Doc) != "EXTERNAL" {
@@ -213,6 +215,8 @@ func (r *request) updatedDoc(c *cluster, s *service, in object) (object, error) 
 	switch {
 	case in.holds("capacityProviderStrategy"):
 		delete(doc, "launchType")
+	case in.has("capacityProviderStrategy") && s.BornAs != "":
+		doc["launchType"] = s.BornAs
 	case in.has("capacityProviderStrategy") && onFargate(s.Doc):
 		doc.fill(object{"launchType": "FARGATE"})
 	case in.has("capacityProviderStrategy"):

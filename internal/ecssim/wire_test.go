@@ -2,6 +2,7 @@ package ecssim_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -138,6 +139,37 @@ func TestNewProviderIsDeniedAtFirst(t *testing.T) {
 	_, err := h.ecs.CreateCluster(t.Context(), in)
 	equal(t, code(err), "InvalidParameterException")
 	equal(t, must(h.ecs.CreateCluster(t.Context(), in)).Cluster.CapacityProviders, []string{"pool"})
+}
+
+func TestBusyClusterRefusesWritesAtFirst(t *testing.T) {
+	h := start(t, ecssim.Config{ReadLag: time.Second})
+	put := func() string {
+		_, err := h.ecs.PutClusterCapacityProviders(t.Context(), &ecs.PutClusterCapacityProvidersInput{
+			Cluster: new("new"), CapacityProviders: []string{"FARGATE"}, DefaultCapacityProviderStrategy: []types.CapacityProviderStrategyItem{},
+		})
+		return code(err)
+	}
+	remove := func() string {
+		_, err := h.ecs.DeleteCluster(t.Context(), &ecs.DeleteClusterInput{Cluster: new("new")})
+		return code(err)
+	}
+	const accepted, busy = "<nil>", "UpdateInProgressException"
+	equal(t, h.createCluster("new"), nil)
+	equal(t, []string{put(), put(), put(), remove()}, []string{"ClientException", accepted, busy, busy})
+	h.pass(time.Second)
+	equal(t, remove(), accepted)
+}
+
+func TestDeletedServicesNameClashesAtFirst(t *testing.T) {
+	h := start(t, ecssim.Config{ReadLag: time.Second})
+	h.do("RegisterTaskDefinition", bridgeDefinition)
+	h.do("CreateService", baseService)
+	must(h.ecs.DeleteService(t.Context(), &ecs.DeleteServiceInput{Cluster: new("demo"), Service: new("shop"), Force: new(true)}))
+	in := &ecs.CreateServiceInput{Cluster: new("demo"), ServiceName: new("shop"), TaskDefinition: new("agent"), DesiredCount: new(int32(1))}
+	if _, err := h.ecs.CreateService(t.Context(), in); !strings.Contains(fmt.Sprint(err), "was not idempotent") {
+		t.Errorf("got %v, want a clash", err)
+	}
+	equal(t, *must(h.ecs.CreateService(t.Context(), in)).Service.Status, "ACTIVE")
 }
 
 func TestTwoThousandServicesArePagedAndDescribed(t *testing.T) {
