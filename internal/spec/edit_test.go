@@ -26,13 +26,14 @@ func sameText(t *testing.T, want string, got []byte, err error) {
 func TestAdd(t *testing.T) {
 	const cluster = "clusters: [{clusterName: b}]"
 	for name, test := range map[string]struct{ source, more, want string }{
-		"nothing to nothing": {"", "{}", "{}\n"},
-		"to a comment":       {"# prod\n", cluster, "# prod\n\nclusters:\n  - clusterName: b\n"},
-		"to an empty list":   {"clusters: [] # soon\n", cluster, "clusters: # soon\n  - clusterName: b\n"},
-		"to a null":          {"clusters:\n", cluster, "clusters:\n  - clusterName: b\n"},
-		"in section order":   {"services: []\n", cluster, "clusters:\n  - clusterName: b\nservices: []\n"},
-		"flush lists, CRLF":  {"clusters:\r\n- clusterName: a # ours\r\n", cluster, "clusters:\r\n- clusterName: a # ours\r\n- clusterName: b\r\n"},
-		"to an aliased list": {"x-all: &all\n  - clusterName: a\nclusters: *all\n", cluster, "x-all: &all\n  - clusterName: a\nclusters:\n  - clusterName: a\n  - clusterName: b\n"},
+		"nothing to nothing":        {"", "{}", "{}\n"},
+		"to a comment":              {"# prod\n", cluster, "# prod\n\nclusters:\n  - clusterName: b\n"},
+		"to an empty list":          {"clusters: [] # soon\n", cluster, "clusters: # soon\n  - clusterName: b\n"},
+		"to a null":                 {"clusters:\n", cluster, "clusters:\n  - clusterName: b\n"},
+		"in section order":          {"services: []\n", cluster, "clusters:\n  - clusterName: b\nservices: []\n"},
+		"flush lists, CRLF":         {"clusters:\r\n- clusterName: a # ours\r\n", cluster, "clusters:\r\n- clusterName: a # ours\r\n- clusterName: b\r\n"},
+		"to an aliased list":        {"x-all: &all\n  - clusterName: a\nclusters: *all\n", cluster, "x-all: &all\n  - clusterName: a\nclusters:\n  - clusterName: a\n  - clusterName: b\n"},
+		"beside an unwritten value": {"clusters: [{clusterName: a, tags: }]\n", cluster, "clusters: [{clusterName: a, tags: null}, {clusterName: b}]\n"},
 		"JSON stays JSON": {
 			"{\n\t\"x-note\": [1.10, \"<a>\", null]\n}", cluster,
 			"{\n\t\"x-note\": [\n\t\t1.10,\n\t\t\"<a>\",\n\t\tnull\n\t],\n\t\"clusters\": [\n\t\t{\n\t\t\t\"clusterName\": \"b\"\n\t\t}\n\t]\n}\n",

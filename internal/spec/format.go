@@ -26,6 +26,7 @@ func (p parsed) format(top *yaml.Node) ([]byte, error) {
 func (p parsed) formatYAML(top *yaml.Node) ([]byte, error) {
 	document := *p.document
 	top = anchors{}.mend(top)
+	spellNulls(top, false)
 	p.restoreBlankLines(top)
 	document.Content = []*yaml.Node{top}
 	flushLists := bytes.Contains(p.text, []byte("\n- "))
@@ -34,6 +35,16 @@ func (p parsed) formatYAML(top *yaml.Node) ([]byte, error) {
 		return nil, fmt.Errorf("write the spec as YAML: %w", err)
 	}
 	return indentedBlank.ReplaceAll(text, nil), nil
+}
+
+// spellNulls writes null for an unwritten value inside [] or {}, which would come out as empty text.
+func spellNulls(node *yaml.Node, inFlow bool) {
+	if inFlow && node.Kind == scalar && node.Value == "" && node.ShortTag() == tagNull {
+		node.Value = "null"
+	}
+	for _, child := range node.Content {
+		spellNulls(child, inFlow || node.Style&yaml.FlowStyle != 0)
+	}
 }
 
 // indentedBlank is never part of a value: text with such a line is written in quotes.

@@ -3,10 +3,12 @@ package spec_test
 import (
 	"fmt"
 	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/pinionhq/pinion/internal/awsschema"
 	"github.com/pinionhq/pinion/internal/spec"
 )
 
@@ -51,6 +53,16 @@ func TestValidateFailsAsReadDoes(t *testing.T) {
 	_, _, err := spec.Validate([]byte("clusters: [{}]"))
 	if diff := cmp.Diff([]string{"1 clusters[0].clusterName: clusterName is required"}, mistakesOf(t, err)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestTheManualSaysWhatChangingEachServiceFieldDoes(t *testing.T) {
+	_, section, _ := strings.Cut(fixture(t, "../../../docs/spec.md"), "## What changing a service does")
+	section, _, _ = strings.Cut(section, "\n## ")
+	for _, member := range awsschema.Request("CreateService").MemberNames() {
+		if member != "clientToken" && !strings.Contains(section, "`"+member+"`") {
+			t.Errorf("%s is missing", member)
+		}
 	}
 }
 
