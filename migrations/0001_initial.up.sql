@@ -93,9 +93,10 @@ CREATE TABLE traces (
 );
 CREATE INDEX traces_by_time ON traces (account_id, region, at);
 
+-- A preview may be of a stack that only applying it will create.
 CREATE TABLE plans (
     id           text PRIMARY KEY,
-    stack        text NOT NULL REFERENCES stacks ON DELETE CASCADE,
+    stack        text NOT NULL,
     spec_version integer NOT NULL,
     reset_pins   boolean NOT NULL,
     preview      bytea,

@@ -46,6 +46,12 @@ func (t Token) SeesService(service Address) bool {
 	return t.Services == nil || slices.ContainsFunc(t.Services, service.Matches)
 }
 
+// Sees reports whether a run or plan of these services is in the token's scope. Nil stands for the whole stack.
+func (t Token) Sees(stack string, services []Address) bool {
+	return t.SeesStack(stack) && (t.Services == nil ||
+		services != nil && !slices.ContainsFunc(services, func(service Address) bool { return !t.SeesService(service) }))
+}
+
 // Actor is the caller of one request.
 type Actor struct {
 	Token

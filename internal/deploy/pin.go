@@ -62,6 +62,16 @@ func (i Images) Overlaps(other Images) bool {
 	return i == nil || other == nil
 }
 
+// Covers reports whether a change touches every container that another does.
+func (i Images) Covers(other Images) bool {
+	for container := range other {
+		if _, both := i[container]; !both {
+			return i == nil
+		}
+	}
+	return i == nil || other != nil
+}
+
 // PinMove is what a release does to a service's pins. Its JSON form is stored in Postgres.
 type PinMove struct {
 	Action PinAction `json:"action,omitempty"`

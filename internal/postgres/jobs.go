@@ -21,6 +21,9 @@ const (
 	QueueWebhooks = "webhooks"
 )
 
+// FetchCooldown is the least time between a worker's looks for jobs, and between the signals that prompt them.
+const FetchCooldown = 10 * time.Millisecond
+
 // RunJob asks a worker to look at a run. A spare one does no harm, since the lease decides who executes.
 type RunJob struct {
 	RunID string `json:"runId"`

@@ -167,8 +167,7 @@ func (tx *Tx) DiscardPins(ctx context.Context, ids []int64) error {
 	return tx.exec(ctx, "UPDATE pins SET status = 'discarded' WHERE id = ANY($1) AND status = 'staged'", ids)
 }
 
-// DiscardStaged discards the pins that a run staged, and counts them.
-func (tx *Tx) DiscardStaged(ctx context.Context, runID string) (int64, error) {
-	tag, err := tx.db.Exec(ctx, "UPDATE pins SET status = 'discarded' WHERE run_id = $1 AND status = 'staged'", runID)
-	return tag.RowsAffected(), err
+// DiscardStaged discards the pins that a run staged.
+func (tx *Tx) DiscardStaged(ctx context.Context, runID string) error {
+	return tx.exec(ctx, "UPDATE pins SET status = 'discarded' WHERE run_id = $1 AND status = 'staged'", runID)
 }

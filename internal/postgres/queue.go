@@ -14,7 +14,7 @@ const hasItsTurn = `NOT EXISTS (
 	SELECT FROM runs other WHERE other.stack = r.stack AND other.status IN ('queued', 'running') AND other.position < r.position
 	AND (other.claims IS NULL OR r.claims IS NULL OR other.claims && r.claims))`
 
-// AddRun stores a run of a locked stack. It is queued unless it has time in which to be approved.
+// AddRun stores a run of a locked stack. It is queued, unless it has failed already or has time in which to be approved.
 func (tx *Tx) AddRun(ctx context.Context, run deploy.Run, idempotencyKey string, approveWithin time.Duration) (deploy.Run, error) {
 	id, request := newID(), run.Request
 	err := tx.exec(ctx, `
@@ -31,7 +31,13 @@ func (tx *Tx) AddRun(ctx context.Context, run deploy.Run, idempotencyKey string,
 	if err := tx.SetResults(ctx, id, results...); err != nil {
 		return run, err
 	}
-	if approveWithin == 0 {
+	switch {
+	case run.Error != nil:
+		if err := tx.finish(ctx, id, run.Error); err != nil {
+			return run, err
+		}
+		return tx.Run(ctx, id)
+	case approveWithin == 0:
 		return tx.Queue(ctx, id, "")
 	}
 	return tx.announce(ctx, id, "awaiting approval")

@@ -92,7 +92,7 @@ func (q Queries) NoteDriftCheck(ctx context.Context, stack, failure string) erro
 
 // DeleteStack deletes a stack and all that is stored for it, but for its audit entries.
 func (tx *Tx) DeleteStack(ctx context.Context, name string) error {
-	return tx.exec(ctx, "DELETE FROM stacks WHERE name = $1", name)
+	return tx.exec(ctx, "WITH plans AS (DELETE FROM plans WHERE stack = $1) DELETE FROM stacks WHERE name = $1", name)
 }
 
 // Now is the time by Postgres's clock, which all replicas share.

@@ -102,8 +102,9 @@ func (e *execution) verdict() error {
 	}
 	worst := failed[max(0, slices.IndexFunc(failed, func(s *step) bool { return s.Progress.Error.Code == deploy.CodeRollbackFailed }))]
 	failure := deploy.Errorf(worst.Progress.Error.Code, "%s: %s", worst.Address, worst.Progress.Error.Message)
-	if len(failed) > 1 {
-		failure.Message += fmt.Sprintf(" (and %d more failed)", len(failed)-1)
+	// The services that wanted a revision share its failure.
+	if others := len(slices.DeleteFunc(failed, func(s *step) bool { return s.Progress.Error == worst.Progress.Error })); others > 0 {
+		failure.Message += fmt.Sprintf(" (and %d more failed)", others)
 	}
 	return failure
 }

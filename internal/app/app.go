@@ -1,0 +1,75 @@
+// Package app holds Pinion's use cases. Each takes an actor, checks what the request
+// would do against the actor's role and scope, and leaves an audit entry if it changes
+// something or is refused.
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/survey"
+)
+
+// App is safe for concurrent use.
+type App struct {
+	*survey.Surveyor
+	// AdminToken, if set, is an admin's secret that is not stored.
+	AdminToken string
+	Log        *slog.Logger
+}
+
+// Ready reports whether requests can be served.
+func (a *App) Ready(ctx context.Context) error { return a.Store.Ping(ctx) }
+
+// IsUnavailable reports whether an error is an outage of Postgres, so that trying later may work.
+func IsUnavailable(err error) bool { return postgres.IsUnavailable(err) }
+
+// call is one use case under way.
+type call struct {
+	*App
+	actor  deploy.Actor
+	action action
+	// stack and subject are for the audit log. A use case fills them in as it learns them.
+	stack, subject string
+}
+
+// as does work if the actor may, and audits a refusal.
+func as[T any](ctx context.Context, a *App, actor deploy.Actor, what action, stack string, work func(*call) (T, error)) (result T, err error) {
+	if stack != "" && !stackName.MatchString(stack) {
+		return result, invalid("stack", "a stack's name is up to 63 letters, digits, dots, hyphens and underscores, and starts with a letter or digit")
+	}
+	c := &call{App: a, actor: actor, action: what, stack: stack}
+	if err = c.need(what); err == nil {
+		result, err = work(c)
+	}
+	refusal, refused := errors.AsType[*deploy.Error](err)
+	if refused && (what.changes || refusal.Code == deploy.CodeForbidden) {
+		// Other messages may quote the input, and so an environment value.
+		detail := string(refusal.Code)
+		if refusal.Code == deploy.CodeForbidden || refusal.Code == deploy.CodeStackFrozen {
+			detail += ": " + refusal.Message
+		}
+		if err := a.Store.AddAudit(context.WithoutCancel(ctx), c.entry(true, detail)); err != nil {
+			a.Log.Error("could not audit a refusal", "request", actor.RequestID, "error", err)
+		}
+	}
+	return result, err
+}
+
+// done is for a use case with no result.
+type done struct{}
+
+func (c *call) entry(refused bool, detail string) deploy.AuditEntry {
+	return deploy.AuditEntry{
+		Actor: c.actor.Name, Action: c.action.name, Stack: c.stack, Subject: c.subject, Refused: refused, Detail: detail, RequestID: c.actor.RequestID,
+	}
+}
+
+// audit records what was done, in the transaction that does it.
+func (c *call) audit(ctx context.Context, tx *postgres.Tx, subject, detail string) error {
+	c.subject = subject
+	return tx.AddAudit(ctx, c.entry(false, detail))
+}

@@ -1,0 +1,149 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/postgres"
+)
+
+// visibleRun answers for a run outside the actor's scope as for one that does not exist.
+func visibleRun(ctx context.Context, q postgres.Queries, actor deploy.Actor, id string) (deploy.Run, error) {
+	run, err := q.Run(ctx, id)
+	if err == nil && !actor.Sees(run.Stack, run.Request.Addresses()) {
+		return deploy.Run{}, deploy.Errorf(deploy.CodeNotFound, "there is no run %q", id)
+	}
+	return run, err
+}
+
+// Run reads a run with its steps.
+func (a *App) Run(ctx context.Context, actor deploy.Actor, id string) (deploy.Run, error) {
+	return as(ctx, a, actor, readRun, "", func(*call) (deploy.Run, error) {
+		run, err := visibleRun(ctx, a.Store.Queries, actor, id)
+		if err == nil {
+			run.Steps, err = a.Store.StepSummaries(ctx, id)
+		}
+		return run, err
+	})
+}
+
+// RunFilter narrows a list of runs.
+type RunFilter = postgres.RunFilter
+
+// Runs lists the runs in the actor's scope.
+func (a *App) Runs(ctx context.Context, actor deploy.Actor, filter RunFilter, page deploy.Page) (deploy.List[deploy.Run], error) {
+	return as(ctx, a, actor, readRun, filter.Stack, func(*call) (list deploy.List[deploy.Run], err error) {
+		if filter.Stack != "" {
+			if _, err := a.Store.Stack(ctx, filter.Stack); err != nil {
+				return list, err
+			}
+		}
+		return a.Store.Runs(ctx, actor.Token, filter, page)
+	})
+}
+
+// AwaitRun gives a run once it has ended, or ctx's error.
+func (a *App) AwaitRun(ctx context.Context, actor deploy.Actor, id string) (deploy.Run, error) {
+	if run, err := a.Run(ctx, actor, id); err != nil || run.Status.Ended() {
+		return run, err
+	}
+	if err := a.Store.Await(ctx, postgres.RunEnded, id, func() (bool, error) { return a.Store.HasEnded(ctx, id) }); err != nil {
+		return deploy.Run{}, err
+	}
+	return a.Run(ctx, actor, id)
+}
+
+// Events lists a run's log after the event with the given id.
+func (a *App) Events(ctx context.Context, actor deploy.Actor, id string, after int64, page deploy.Page) (deploy.List[deploy.Event], error) {
+	return as(ctx, a, actor, readRun, "", func(*call) (list deploy.List[deploy.Event], err error) {
+		if _, err := visibleRun(ctx, a.Store.Queries, actor, id); err != nil {
+			return list, err
+		}
+		return a.Store.Events(ctx, id, after, page)
+	})
+}
+
+// FollowEvents passes on a run's log as it grows, and gives the run once it has ended. While there is no news, emit gets none.
+func (a *App) FollowEvents(ctx context.Context, actor deploy.Actor, id string, after int64, emit func([]deploy.Event) error) (deploy.Run, error) {
+	if run, err := a.Run(ctx, actor, id); err != nil {
+		return run, err
+	}
+	err := a.Store.Await(ctx, postgres.RunLogged, id, func() (bool, error) {
+		// Asked first, so that no event can come between the last read and the end.
+		ended, err := a.Store.HasEnded(ctx, id)
+		for more := true; more && err == nil; {
+			var events deploy.List[deploy.Event]
+			if events, err = a.Store.Events(ctx, id, after, deploy.Page{Limit: 1000}); err == nil {
+				err = emit(events.Items)
+			}
+			if more = events.NextCursor != ""; len(events.Items) > 0 {
+				after = events.Items[len(events.Items)-1].ID
+			}
+		}
+		return ended, err
+	})
+	if err != nil {
+		return deploy.Run{}, err
+	}
+	return a.Run(ctx, actor, id)
+}
+
+// Cancel stops a run, or discards what a finished one staged.
+func (a *App) Cancel(ctx context.Context, actor deploy.Actor, id string) (deploy.Run, error) {
+	return a.changeRun(ctx, actor, cancelRun, id, func(c *call, tx *postgres.Tx, _ deploy.Stack, run deploy.Run) error {
+		if run.Request.WholeStack() {
+			if err := c.need(cancelApply); err != nil {
+				return err
+			}
+		}
+		if run.Status.Ended() {
+			return tx.DiscardStaged(ctx, id)
+		}
+		return tx.Cancel(ctx, id, deploy.Cancellation{Reason: "cancelled by " + actor.Name})
+	})
+}
+
+// Approve lets a run go ahead, held to the plan that was made for it.
+func (a *App) Approve(ctx context.Context, actor deploy.Actor, id string) (deploy.Run, error) {
+	return a.changeRun(ctx, actor, approveRun, id, func(_ *call, tx *postgres.Tx, stack deploy.Stack, run deploy.Run) error {
+		switch {
+		case run.Status != deploy.RunAwaitingApproval:
+			return deploy.Errorf(deploy.CodeConflict, "this run is %s, and awaits no approval", run.Status)
+		case run.ActorID == actor.ID || run.Actor == actor.Name:
+			return deploy.Errorf(deploy.CodeForbidden, "%s requested this run, so someone else must approve it", run.Actor)
+		case run.ExpiresAt.Before(time.Now()):
+			return deploy.Errorf(deploy.CodeApprovalExpired, "the time to approve this run is over; request it again")
+		case stack.Freeze != nil:
+			return stack.Freeze.Refusal()
+		}
+		_, err := tx.Queue(ctx, id, actor.Name)
+		return err
+	})
+}
+
+// changeRun makes an audited change to a run, under its stack's lock.
+func (a *App) changeRun(
+	ctx context.Context, actor deploy.Actor, what action, id string, change func(*call, *postgres.Tx, deploy.Stack, deploy.Run) error,
+) (deploy.Run, error) {
+	return as(ctx, a, actor, what, "", func(c *call) (deploy.Run, error) {
+		run, err := visibleRun(ctx, a.Store.Queries, actor, id)
+		if err != nil {
+			return run, err
+		}
+		c.stack, c.subject = run.Stack, id
+		err = a.Store.WriteStack(ctx, run.Stack, func(tx *postgres.Tx, stack deploy.Stack) (err error) {
+			if run, err = tx.Run(ctx, id); err != nil {
+				return err
+			}
+			if err := change(c, tx, stack, run); err != nil {
+				return err
+			}
+			return c.audit(ctx, tx, id, "")
+		})
+		if err != nil {
+			return run, err
+		}
+		return a.Run(ctx, actor, id)
+	})
+}

@@ -1,0 +1,100 @@
+package app
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/plan"
+	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/spec"
+)
+
+// MaxSpecBytes is the size of the largest spec.
+const MaxSpecBytes = spec.MaxBytes
+
+func noSpec(stack string) error {
+	return deploy.Errorf(deploy.CodeNoSpec, "stack %s has no spec yet; store one, or import a cluster", stack)
+}
+
+// Spec reads a version of a stack's spec, or with 0 the newest.
+func (a *App) Spec(ctx context.Context, actor deploy.Actor, name string, version int) (deploy.SpecVersion, error) {
+	return as(ctx, a, actor, readSpec, name, func(*call) (deploy.SpecVersion, error) {
+		stack, err := a.Store.Stack(ctx, name)
+		if err != nil {
+			return deploy.SpecVersion{}, err
+		}
+		if stack.SpecVersion == 0 {
+			return deploy.SpecVersion{}, deploy.Errorf(deploy.CodeNotFound, "%v", noSpec(name))
+		}
+		return a.Store.Spec(ctx, name, cmp.Or(version, stack.SpecVersion))
+	})
+}
+
+// SpecVersions lists a stack's versions.
+func (a *App) SpecVersions(ctx context.Context, actor deploy.Actor, name string, page deploy.Page) (deploy.List[deploy.SpecVersion], error) {
+	return as(ctx, a, actor, readSpec, name, func(*call) (list deploy.List[deploy.SpecVersion], err error) {
+		if _, err := a.Store.Stack(ctx, name); err != nil {
+			return list, err
+		}
+		return a.Store.SpecVersions(ctx, name, page)
+	})
+}
+
+// StoreSpec stores a spec, if basedOn accepts the version that it would follow.
+func (a *App) StoreSpec(ctx context.Context, actor deploy.Actor, name string, source []byte, basedOn func(version int) bool) (deploy.SpecVersion, error) {
+	return as(ctx, a, actor, storeSpec, name, func(c *call) (stored deploy.SpecVersion, err error) {
+		draft, err := readDraft(source)
+		if err != nil {
+			return stored, err
+		}
+		err = a.Store.Write(ctx, func(tx *postgres.Tx) error {
+			stack, err := c.lockOrCreate(ctx, tx)
+			if err != nil {
+				return err
+			}
+			if !basedOn(stack.SpecVersion) {
+				return deploy.Errorf(deploy.CodeSpecChanged, "the spec is at version %d now; read it again, and redo the edit", stack.SpecVersion)
+			}
+			stored, err = c.storeDraft(ctx, tx, stack, draft)
+			return err
+		})
+		return stored, err
+	})
+}
+
+// draft is a spec that has been read, and has no version yet.
+type draft struct {
+	source []byte
+	spec   deploy.Spec
+}
+
+func readDraft(source []byte) (draft, error) {
+	parsed, err := spec.Read(source)
+	return draft{source, parsed}, err
+}
+
+// after is the version that the draft would be. The same bytes again make no new one.
+func (d draft) after(previous deploy.SpecVersion) deploy.SpecVersion {
+	if bytes.Equal(previous.Source, d.source) {
+		return previous
+	}
+	return deploy.SpecVersion{Version: previous.Version + 1, Source: d.source, Spec: d.spec, ImagesSince: plan.ImagesSince(previous, d.spec)}
+}
+
+func (c *call) storeDraft(ctx context.Context, tx *postgres.Tx, locked deploy.Stack, d draft) (deploy.SpecVersion, error) {
+	previous, err := tx.Spec(ctx, locked.Name, locked.SpecVersion)
+	next := d.after(previous)
+	if err != nil || next.Version == previous.Version {
+		return previous, err
+	}
+	next.Actor = c.actor.Name
+	entry := c.entry(false, "")
+	entry.Action, entry.Subject = storeSpec.name, fmt.Sprint("version ", next.Version)
+	if err := tx.AddAudit(ctx, entry); err != nil {
+		return next, err
+	}
+	return tx.AddSpec(ctx, locked.Name, next)
+}

@@ -1,0 +1,222 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/postgres"
+)
+
+const defaultDriftIntervalSeconds = 300
+
+var stackName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$`)
+
+// StackSummary is a stack as an actor may see it.
+type StackSummary struct {
+	deploy.Stack
+	Counts deploy.StackCounts
+}
+
+// Stacks lists the stacks in the actor's scope.
+func (a *App) Stacks(ctx context.Context, actor deploy.Actor, page deploy.Page) (deploy.List[StackSummary], error) {
+	return as(ctx, a, actor, readStack, "", func(c *call) (list deploy.List[StackSummary], err error) {
+		stacks, err := a.Store.Stacks(ctx, actor.Token, page)
+		if err != nil {
+			return list, err
+		}
+		list.NextCursor = stacks.NextCursor
+		list.Items, err = c.summarise(ctx, stacks.Items...)
+		return list, err
+	})
+}
+
+// Stack reads a stack.
+func (a *App) Stack(ctx context.Context, actor deploy.Actor, name string) (StackSummary, error) {
+	return as(ctx, a, actor, readStack, name, func(c *call) (StackSummary, error) { return c.summary(ctx) })
+}
+
+func (c *call) summary(ctx context.Context) (StackSummary, error) {
+	stack, err := c.Store.Stack(ctx, c.stack)
+	if err != nil {
+		return StackSummary{}, err
+	}
+	summaries, err := c.summarise(ctx, stack)
+	return summaries[0], err
+}
+
+func (c *call) summarise(ctx context.Context, stacks ...deploy.Stack) ([]StackSummary, error) {
+	names := make([]string, len(stacks))
+	for i, stack := range stacks {
+		names[i] = stack.Name
+	}
+	counts, err := c.Store.StackCounts(ctx, names)
+	summaries := make([]StackSummary, len(stacks))
+	for i, stack := range stacks {
+		if c.actor.Role != deploy.RoleAdmin {
+			stack.ExternalID = ""
+		}
+		summaries[i] = StackSummary{stack, counts[stack.Name]}
+	}
+	return summaries, err
+}
+
+// Settings change a stack. What is empty or nil keeps its value.
+type Settings struct {
+	Region, AccountID    string
+	RoleARN, ExternalID  *string
+	RequireApproval      *bool
+	DriftIntervalSeconds *int
+}
+
+func (s Settings) over(stack deploy.Stack) deploy.Stack {
+	stack.Target = deploy.Target{
+		Region: cmp.Or(s.Region, stack.Region), AccountID: cmp.Or(s.AccountID, stack.AccountID),
+		RoleARN: *cmp.Or(s.RoleARN, &stack.RoleARN), ExternalID: *cmp.Or(s.ExternalID, &stack.ExternalID),
+	}
+	stack.RequireApproval = *cmp.Or(s.RequireApproval, &stack.RequireApproval)
+	stack.DriftIntervalSeconds = *cmp.Or(s.DriftIntervalSeconds, &stack.DriftIntervalSeconds)
+	return stack
+}
+
+// SetStack creates a stack or changes its settings, and reports which.
+func (a *App) SetStack(ctx context.Context, actor deploy.Actor, name string, settings Settings) (summary StackSummary, created bool, err error) {
+	summary, err = as(ctx, a, actor, setStack, name, func(c *call) (StackSummary, error) {
+		err := a.Store.Write(ctx, func(tx *postgres.Tx) error {
+			before, err := tx.LockStack(ctx, name)
+			if created = isNotFound(err); created {
+				before, err = c.addStack(ctx, tx, settings.over(c.newStack()))
+			}
+			if err != nil {
+				return err
+			}
+			return c.changeSettings(ctx, tx, before, settings.over(before))
+		})
+		if err != nil {
+			return StackSummary{}, err
+		}
+		return c.summary(ctx)
+	})
+	return summary, created, err
+}
+
+func (c *call) changeSettings(ctx context.Context, tx *postgres.Tx, before, after deploy.Stack) error {
+	if before == after {
+		return nil
+	}
+	if after.Region != before.Region || after.AccountID != before.AccountID {
+		if err := needIdle(ctx, tx, c.stack, nil); err != nil {
+			return err
+		}
+		if owns, err := tx.HasResources(ctx, c.stack); err != nil {
+			return err
+		} else if owns {
+			return deploy.Errorf(deploy.CodeConflict,
+				"stack %s owns resources in account %s and Region %s, so it cannot move; make another stack", c.stack, before.AccountID, before.Region)
+		}
+	}
+	if err := tx.SetSettings(ctx, after); err != nil {
+		return err
+	}
+	return c.audit(ctx, tx, "", describeSettings(after))
+}
+
+func describeSettings(s deploy.Stack) string {
+	return fmt.Sprintf("region=%s accountId=%s roleArn=%s requireApproval=%t driftIntervalSeconds=%d",
+		s.Region, s.AccountID, s.RoleARN, s.RequireApproval, s.DriftIntervalSeconds)
+}
+
+func (c *call) newStack() deploy.Stack {
+	return deploy.Stack{Name: c.stack, Target: deploy.Target{Region: c.AWS.Region()}, DriftIntervalSeconds: defaultDriftIntervalSeconds}
+}
+
+var errNoRegion = invalid("region", "the server has no AWS Region of its own; set AWS_REGION there, or first create the stack with a region")
+
+// addStack gives the stack locked, whether it was this call or another that created it.
+func (c *call) addStack(ctx context.Context, tx *postgres.Tx, stack deploy.Stack) (deploy.Stack, error) {
+	if stack.Region == "" {
+		return stack, errNoRegion
+	}
+	added, err := tx.AddStack(ctx, stack)
+	if added {
+		entry := c.entry(false, describeSettings(stack))
+		entry.Action = createStack.name
+		err = tx.AddAudit(ctx, entry)
+	}
+	if err != nil {
+		return stack, err
+	}
+	return tx.LockStack(ctx, stack.Name)
+}
+
+// stackOrNew gives an admin, for an unknown name, the stack that a first spec would create.
+func (c *call) stackOrNew(ctx context.Context) (deploy.Stack, error) {
+	stack, err := c.Store.Stack(ctx, c.stack)
+	if !isNotFound(err) || c.need(createStack) != nil {
+		return stack, err
+	}
+	if stack = c.newStack(); stack.Region == "" {
+		return stack, errNoRegion
+	}
+	return stack, nil
+}
+
+// lockOrCreate is LockStack, but for an admin it creates an unknown stack.
+func (c *call) lockOrCreate(ctx context.Context, tx *postgres.Tx) (deploy.Stack, error) {
+	stack, err := tx.LockStack(ctx, c.stack)
+	if isNotFound(err) && c.need(createStack) == nil {
+		return c.addStack(ctx, tx, c.newStack())
+	}
+	return stack, err
+}
+
+// needIdle refuses while a run claims any of the services, or for nil anything.
+func needIdle(ctx context.Context, tx *postgres.Tx, stack string, services []deploy.Address) error {
+	holders, err := tx.HoldersOf(ctx, stack, services)
+	if len(holders) > 0 {
+		return deploy.Errorf(deploy.CodeStackBusy, "run %s has not ended; wait for it, or cancel it", holders[0])
+	}
+	return err
+}
+
+// DeleteStack deletes a stack, and leaves AWS alone.
+func (a *App) DeleteStack(ctx context.Context, actor deploy.Actor, name string) error {
+	return a.change(ctx, actor, deleteStack, name, "", func(tx *postgres.Tx) error {
+		if err := needIdle(ctx, tx, name, nil); err != nil {
+			return err
+		}
+		return tx.DeleteStack(ctx, name)
+	})
+}
+
+// Freeze keeps releases from starting, for a time.
+func (a *App) Freeze(ctx context.Context, actor deploy.Actor, name, reason string, until time.Time) (deploy.Freeze, error) {
+	frozen := deploy.Freeze{Reason: reason, Until: until.UTC(), Actor: actor.Name}
+	return frozen, a.change(ctx, actor, freeze, name, "until "+frozen.Until.Format(time.RFC3339)+": "+reason, func(tx *postgres.Tx) error {
+		if until.Before(time.Now()) {
+			return invalid("until", "it is in the past")
+		}
+		return tx.SetFreeze(ctx, name, &frozen)
+	})
+}
+
+// Unfreeze ends a freeze.
+func (a *App) Unfreeze(ctx context.Context, actor deploy.Actor, name string) error {
+	return a.change(ctx, actor, unfreeze, name, "", func(tx *postgres.Tx) error { return tx.SetFreeze(ctx, name, nil) })
+}
+
+// change makes an audited write to a locked stack.
+func (a *App) change(ctx context.Context, actor deploy.Actor, what action, stack, detail string, write func(*postgres.Tx) error) error {
+	_, err := as(ctx, a, actor, what, stack, func(c *call) (done, error) {
+		return done{}, a.Store.WriteStack(ctx, stack, func(tx *postgres.Tx, _ deploy.Stack) error {
+			if err := write(tx); err != nil {
+				return err
+			}
+			return c.audit(ctx, tx, "", detail)
+		})
+	})
+	return err
+}

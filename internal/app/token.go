@@ -1,0 +1,136 @@
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"fmt"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/postgres"
+)
+
+const adminName = "admin"
+
+// serverItself acts for whoever can start the server.
+var serverItself = deploy.Actor{Token: deploy.Token{Name: "pinion-server", Role: deploy.RoleAdmin}}
+
+// Secrets are random, so a fast hash is enough.
+func hashOf(secret string) []byte {
+	hash := sha256.Sum256([]byte(secret))
+	return hash[:]
+}
+
+// NewSecret makes a token's secret. The prefix lets secret scanners know it.
+func NewSecret() string { return "pinion_" + rand.Text() }
+
+// Authenticate finds the token that a secret belongs to, if it is still valid.
+func (a *App) Authenticate(ctx context.Context, secret string) (deploy.Token, error) {
+	hash := hashOf(secret)
+	if a.AdminToken != "" && subtle.ConstantTimeCompare(hash, hashOf(a.AdminToken)) == 1 {
+		return deploy.Token{ID: adminName, Name: adminName, Role: deploy.RoleAdmin}, nil
+	}
+	token, err := a.Store.TokenByHash(ctx, hash)
+	switch {
+	case isNotFound(err):
+		return token, deploy.Errorf(deploy.CodeUnauthenticated, "this server does not know that token")
+	case err != nil:
+		return token, err
+	case token.RevokedAt != nil:
+		return token, deploy.Errorf(deploy.CodeUnauthenticated, "token %s was revoked", token.Name)
+	case token.ExpiresAt != nil && token.ExpiresAt.Before(time.Now()):
+		return token, deploy.Errorf(deploy.CodeUnauthenticated, "token %s expired at %s", token.Name, token.ExpiresAt.UTC().Format(time.RFC3339))
+	case token.LastUsedAt == nil || time.Since(*token.LastUsedAt) > time.Minute:
+		err = a.Store.NoteTokenUse(ctx, token.ID)
+	}
+	return token, err
+}
+
+// IssuedToken is a new token, with the secret that is not kept.
+type IssuedToken struct {
+	deploy.Token
+	Secret string
+}
+
+// CreateToken makes a token.
+func (a *App) CreateToken(ctx context.Context, actor deploy.Actor, token deploy.Token) (IssuedToken, error) {
+	return as(ctx, a, actor, createToken, "", func(c *call) (issued IssuedToken, err error) {
+		var wrong mistakes
+		if token.Role == deploy.RoleAdmin && (token.Stacks != nil || token.Services != nil) {
+			wrong.add("role", "an admin can make any token, so a scope would not hold one; use operator")
+		}
+		if token.ExpiresAt != nil && token.ExpiresAt.Before(time.Now()) {
+			wrong.add("expiresAt", "it is in the past")
+		}
+		if err := wrong.err(); err != nil {
+			return issued, err
+		}
+		err = a.Store.Write(ctx, func(tx *postgres.Tx) (err error) {
+			issued, err = c.issue(ctx, tx, token)
+			return err
+		})
+		return issued, err
+	})
+}
+
+func (c *call) issue(ctx context.Context, tx *postgres.Tx, token deploy.Token) (IssuedToken, error) {
+	secret := NewSecret()
+	token, err := tx.AddToken(ctx, token, hashOf(secret))
+	if err != nil {
+		return IssuedToken{}, err
+	}
+	detail := string(token.Role)
+	if token.Stacks != nil {
+		detail += " of " + deploy.Listing(token.Stacks)
+	}
+	if token.Services != nil {
+		detail += " for " + deploy.Listing(token.Services)
+	}
+	return IssuedToken{token, secret}, c.audit(ctx, tx, token.Name, fmt.Sprintf("%s (%s)", detail, token.ID))
+}
+
+// IssueAdminToken makes an admin's token on the server's own authority. With onlyFirst it gives "" if there has been any token.
+func (a *App) IssueAdminToken(ctx context.Context, onlyFirst bool) (string, error) {
+	return as(ctx, a, serverItself, createToken, "", func(c *call) (secret string, err error) {
+		err = a.Store.Write(ctx, func(tx *postgres.Tx) error {
+			if first, err := tx.IsFirstToken(ctx); err != nil || onlyFirst && !first {
+				return err
+			}
+			issued, err := c.issue(ctx, tx, deploy.Token{Name: adminName, Role: deploy.RoleAdmin})
+			secret = issued.Secret
+			return err
+		})
+		return secret, err
+	})
+}
+
+// Tokens lists tokens.
+func (a *App) Tokens(ctx context.Context, actor deploy.Actor, page deploy.Page) (deploy.List[deploy.Token], error) {
+	return as(ctx, a, actor, readTokens, "", func(*call) (deploy.List[deploy.Token], error) { return a.Store.Tokens(ctx, page) })
+}
+
+// RevokeToken ends a token's life.
+func (a *App) RevokeToken(ctx context.Context, actor deploy.Actor, id string) error {
+	_, err := as(ctx, a, actor, revokeToken, "", func(c *call) (done, error) {
+		return done{}, a.Store.Write(ctx, func(tx *postgres.Tx) error {
+			token, err := tx.RevokeToken(ctx, id)
+			if err != nil {
+				return err
+			}
+			return c.audit(ctx, tx, token.Name, token.ID)
+		})
+	})
+	return err
+}
+
+// AuditFilter narrows the audit log.
+type AuditFilter = postgres.AuditFilter
+
+// Audit lists the audit log.
+func (a *App) Audit(ctx context.Context, actor deploy.Actor, filter AuditFilter, page deploy.Page) (deploy.List[deploy.AuditEntry], error) {
+	return as(ctx, a, actor, readAudit, filter.Stack, func(*call) (deploy.List[deploy.AuditEntry], error) {
+		return a.Store.Audit(ctx, actor.Token, filter, page)
+	})
+}

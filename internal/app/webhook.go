@@ -1,0 +1,45 @@
+package app
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/webhook"
+)
+
+// CreateWebhook adds a webhook, and gives it a signing secret.
+func (a *App) CreateWebhook(ctx context.Context, actor deploy.Actor, hook deploy.Webhook) (deploy.Webhook, error) {
+	return as(ctx, a, actor, createWebhook, "", func(c *call) (deploy.Webhook, error) {
+		if err := webhook.CheckURL(hook.URL); err != nil {
+			return hook, invalid("url", "%v", err)
+		}
+		hook.Format, hook.Secret = cmp.Or(hook.Format, webhook.FormatJSON), webhook.NewSecret()
+		err := a.Store.Write(ctx, func(tx *postgres.Tx) (err error) {
+			if hook, err = tx.AddWebhook(ctx, hook); err != nil {
+				return err
+			}
+			return c.audit(ctx, tx, hook.ID, hook.Format) // Not the URL, which can be a secret.
+		})
+		return hook, err
+	})
+}
+
+// Webhooks lists webhooks.
+func (a *App) Webhooks(ctx context.Context, actor deploy.Actor, page deploy.Page) (deploy.List[deploy.Webhook], error) {
+	return as(ctx, a, actor, readWebhooks, "", func(*call) (deploy.List[deploy.Webhook], error) { return a.Store.Webhooks(ctx, page) })
+}
+
+// DeleteWebhook removes a webhook.
+func (a *App) DeleteWebhook(ctx context.Context, actor deploy.Actor, id string) error {
+	_, err := as(ctx, a, actor, deleteWebhook, "", func(c *call) (done, error) {
+		return done{}, a.Store.Write(ctx, func(tx *postgres.Tx) error {
+			if err := tx.DeleteWebhook(ctx, id); err != nil {
+				return err
+			}
+			return c.audit(ctx, tx, id, "")
+		})
+	})
+	return err
+}
