@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"time"
 
 	"github.com/pinionhq/pinion/internal/deploy"
 	"github.com/pinionhq/pinion/internal/postgres"
@@ -18,11 +19,18 @@ type App struct {
 	*survey.Surveyor
 	// AdminToken, if set, is an admin's secret that is not stored.
 	AdminToken string
-	Log        *slog.Logger
+	// Started stands for when that token was made.
+	Started time.Time
+	Log     *slog.Logger
 }
 
 // Ready reports whether requests can be served.
 func (a *App) Ready(ctx context.Context) error { return a.Store.Ping(ctx) }
+
+// Counts sums up every stack, for metrics.
+func (a *App) Counts(ctx context.Context) (map[string]deploy.StackCounts, error) {
+	return a.Store.StackCounts(ctx, nil)
+}
 
 // IsUnavailable reports whether an error is an outage of Postgres, so that trying later may work.
 func IsUnavailable(err error) bool { return postgres.IsUnavailable(err) }

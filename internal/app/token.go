@@ -30,7 +30,7 @@ func NewSecret() string { return "pinion_" + rand.Text() }
 func (a *App) Authenticate(ctx context.Context, secret string) (deploy.Token, error) {
 	hash := hashOf(secret)
 	if a.AdminToken != "" && subtle.ConstantTimeCompare(hash, hashOf(a.AdminToken)) == 1 {
-		return deploy.Token{ID: adminName, Name: adminName, Role: deploy.RoleAdmin}, nil
+		return deploy.Token{ID: adminName, Name: adminName, Role: deploy.RoleAdmin, CreatedAt: a.Started}, nil
 	}
 	token, err := a.Store.TokenByHash(ctx, hash)
 	switch {

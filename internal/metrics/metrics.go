@@ -9,6 +9,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/pinionhq/pinion/internal/deploy"
 )
 
 // Metrics are one replica's.
@@ -21,9 +23,6 @@ type Metrics struct {
 	AWSCalls    *prometheus.CounterVec
 	Throttles   *prometheus.CounterVec
 	Requests    *prometheus.HistogramVec
-
-	// These three are the same on every replica, since they come from Postgres.
-	ActiveRuns, Drifted, Unhealthy *prometheus.GaugeVec
 }
 
 // New makes a set of metrics with a registry of its own.
@@ -33,9 +32,6 @@ func New() *Metrics {
 	factory := promauto.With(prometheus.WrapRegistererWithPrefix("pinion_", registry))
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
-	}
-	byStack := func(name, help string) *prometheus.GaugeVec {
-		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, []string{"stack"})
 	}
 	return &Metrics{
 		registry:  registry,
@@ -51,13 +47,22 @@ func New() *Metrics {
 		Requests: factory.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "http_request_duration_seconds", Help: "Time to answer an API request.",
 		}, []string{"route", "status"}),
-		ActiveRuns: byStack("active_runs", "Runs that have not ended."),
-		Drifted:    byStack("drifted_services", "Services with drift."),
-		Unhealthy:  byStack("unhealthy_services", "Services that are degraded, failed or missing."),
 	}
 }
 
-// Handler serves the metrics.
-func (m *Metrics) Handler() http.Handler {
-	return promhttp.HandlerFor(m.registry, promhttp.HandlerOpts{})
+// Handler serves the metrics, beside the stacks' counts. Those come from Postgres, so every replica has the same.
+func (m *Metrics) Handler(stacks map[string]deploy.StackCounts) http.Handler {
+	shared := prometheus.NewRegistry()
+	byStack := func(name, help string) *prometheus.GaugeVec {
+		return promauto.With(shared).NewGaugeVec(prometheus.GaugeOpts{Name: "pinion_" + name, Help: help}, []string{"stack"})
+	}
+	active := byStack("active_runs", "Runs that have not ended.")
+	drifted := byStack("drifted_services", "Services with drift.")
+	unhealthy := byStack("unhealthy_services", "Services that are degraded, failed or missing.")
+	for stack, counts := range stacks {
+		active.WithLabelValues(stack).Set(float64(counts.ActiveRuns))
+		drifted.WithLabelValues(stack).Set(float64(counts.Drifted))
+		unhealthy.WithLabelValues(stack).Set(float64(counts.Unhealthy))
+	}
+	return promhttp.HandlerFor(prometheus.Gatherers{m.registry, shared}, promhttp.HandlerOpts{})
 }

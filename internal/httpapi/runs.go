@@ -1,0 +1,93 @@
+package httpapi
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/app"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+func (h *handler) ListRuns(w http.ResponseWriter, r *http.Request, params api.ListRunsParams) {
+	filter := app.RunFilter{
+		Stack: valueOf(params.Stack), Status: deploy.RunStatus(valueOf(params.Status)), Kind: deploy.RunKind(valueOf(params.Kind)), Active: valueOf(params.Active),
+	}
+	if service := valueOf(params.Service); service != "" {
+		if strings.Count(service, "/") != 1 {
+			h.fail(w, r, deploy.Invalid(deploy.CodeInvalidRequest, deploy.Mistake{Path: "service", Message: "it must be cluster/name, such as shop/web"}))
+			return
+		}
+		filter.Service = deploy.KindService.At(service)
+	}
+	list, err := h.App.Runs(r.Context(), *actorOf(r), filter, pageOf(params.Limit, params.Cursor))
+	h.reply(w, r, http.StatusOK, api.RunList{Items: each(list.Items, runOf), NextCursor: list.NextCursor}, err)
+}
+
+func (h *handler) GetRun(w http.ResponseWriter, r *http.Request, id string) {
+	run, err := h.App.Run(r.Context(), *actorOf(r), id)
+	h.reply(w, r, http.StatusOK, runOf(run), err)
+}
+
+func (h *handler) CancelRun(w http.ResponseWriter, r *http.Request, id string) {
+	run, err := h.App.Cancel(r.Context(), *actorOf(r), id)
+	h.reply(w, r, http.StatusOK, runOf(run), err)
+}
+
+func (h *handler) ApproveRun(w http.ResponseWriter, r *http.Request, id string) {
+	run, err := h.App.Approve(r.Context(), *actorOf(r), id)
+	h.reply(w, r, http.StatusOK, runOf(run), err)
+}
+
+func resultPath(id string) string { return "/v1/runs/" + url.PathEscape(id) + "/result" }
+
+func (h *handler) GetRunResult(w http.ResponseWriter, r *http.Request, id string) {
+	ctx, stop := h.whileServing(r, h.ResultWait)
+	defer stop()
+	switch run, err := h.App.AwaitRun(ctx, *actorOf(r), id); {
+	case err != nil && ctx.Err() != nil:
+		w.Header().Set("Location", resultPath(id))
+		w.WriteHeader(http.StatusSeeOther)
+	case err == nil && run.Status != deploy.RunSucceeded:
+		sendProblem(w, r, http.StatusConflict, run.Error, new(runOf(run)))
+	default:
+		h.reply(w, r, http.StatusOK, runOf(run), err)
+	}
+}
+
+func (h *handler) PostRunResult(w http.ResponseWriter, r *http.Request, id string) {
+	h.GetRunResult(w, r, id)
+}
+
+func runOf(r deploy.Run) api.Run {
+	run := api.Run{
+		ID: r.ID, Stack: r.Stack, Kind: api.RunKind(r.Request.Kind), Status: api.RunStatus(r.Status), Staging: r.Request.Stage,
+		Actor: r.Actor, Approver: r.Approver, SpecVersion: r.Request.SpecVersion, PlanID: r.Request.PlanID, Metadata: r.Request.Metadata,
+		Services: each(r.Services, resultOf), Tasks: []api.Task{},
+		CreatedAt: r.CreatedAt, StartedAt: valueOf(r.StartedAt), FinishedAt: valueOf(r.FinishedAt), ExpiresAt: valueOf(r.ExpiresAt),
+	}
+	if r.Error != nil {
+		run.Error = &api.RunError{Code: string(r.Error.Code), Message: r.Error.Message}
+	}
+	for _, result := range r.Services {
+		if t := result.Task; t != nil {
+			run.Tasks = append(run.Tasks, api.Task{
+				Address: string(result.Address), ARN: t.ARN, Container: t.Container, ExitCode: t.ExitCode, Reason: t.Reason, LogStream: t.LogStream,
+			})
+		}
+	}
+	for _, s := range r.Steps {
+		run.Steps = append(run.Steps, api.Step{
+			Address: string(s.Address), Summary: s.Summary, Status: api.StepStatus(s.Status), StartedAt: valueOf(s.StartedAt), FinishedAt: valueOf(s.FinishedAt),
+		})
+	}
+	return run
+}
+
+func resultOf(r deploy.ServiceResult) api.ServiceResult {
+	return api.ServiceResult{
+		Address: string(r.Address), Outcome: api.ServiceResultOutcome(r.Outcome), Code: string(r.Code), From: r.From, To: r.To,
+		Images: r.Images, Reason: r.Reason, Evidence: r.Evidence, LogStream: r.LogStream,
+	}
+}

@@ -1,0 +1,61 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/app"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+func (h *handler) ListServices(w http.ResponseWriter, r *http.Request, stack string, params api.ListServicesParams) {
+	filter := app.ServiceFilter{Search: valueOf(params.Search), Drifted: valueOf(params.Drifted)}
+	list, err := h.App.Services(r.Context(), *actorOf(r), stack, filter, pageOf(params.Limit, params.Cursor))
+	h.reply(w, r, http.StatusOK, api.ServiceList{Items: each(list.Items, serviceOf), NextCursor: list.NextCursor}, err)
+}
+
+func (h *handler) GetService(w http.ResponseWriter, r *http.Request, stack, cluster, name string) {
+	service, err := h.App.Service(r.Context(), *actorOf(r), stack, deploy.KindService.At(cluster, name))
+	h.reply(w, r, http.StatusOK, serviceOf(service), err)
+}
+
+func (h *handler) ListPins(w http.ResponseWriter, r *http.Request, stack, cluster, name string, params api.ListPinsParams) {
+	list, err := h.App.Pins(r.Context(), *actorOf(r), stack, deploy.KindService.At(cluster, name), pageOf(params.Limit, params.Cursor))
+	h.reply(w, r, http.StatusOK, api.PinList{Items: each(list.Items, pinOf), NextCursor: list.NextCursor}, err)
+}
+
+func (h *handler) GetPin(w http.ResponseWriter, r *http.Request, stack, cluster, name string, id int64, params api.GetPinParams) {
+	detail, err := h.App.Pin(r.Context(), *actorOf(r), stack, deploy.KindService.At(cluster, name), id, valueOf(params.Against))
+	definition, _ := detail.Definition.Raw().(map[string]any)
+	h.reply(w, r, http.StatusOK, api.PinDetail{Pin: pinOf(detail.Pin), Definition: definition, Changes: each(detail.Changes, fieldOf)}, err)
+}
+
+func serviceOf(s deploy.Service) api.Service {
+	service := api.Service{
+		Address: string(s.Address), Cluster: s.Address.Cluster(), Name: s.Address.Name(), Manage: api.ServiceManage(s.Manage),
+		Health: api.ServiceHealth(s.Health), ARN: s.ARN, ClusterARN: s.ClusterARN,
+		LiveRevision: deploy.NameOf(s.RevisionARN), LiveRevisionARN: s.RevisionARN, Counts: countsOf(s.Counts),
+		ScalingPolicies: s.PolicyARNs, ObservedAt: valueOf(s.ObservedAt),
+		Drift: each(s.Drift, func(d deploy.Drift) api.Drift {
+			return api.Drift{Path: d.Path, Expected: d.Expected.Raw(), Live: d.Live.Raw()}
+		}),
+	}
+	if service.ScalingPolicies == nil {
+		service.ScalingPolicies = map[string]string{}
+	}
+	if s.Pin != nil {
+		service.Pin = new(pinOf(*s.Pin))
+	}
+	return service
+}
+
+func pinOf(p deploy.Pin) api.Pin {
+	return api.Pin{
+		ID: p.ID, Address: string(p.Address), Status: api.PinStatus(p.Status), Current: p.Current,
+		Revision: deploy.NameOf(p.RevisionARN), RevisionARN: p.RevisionARN, Images: p.Images, RunID: p.RunID, Actor: p.Actor, CreatedAt: p.CreatedAt,
+	}
+}
+
+func countsOf(c deploy.Counts) api.Counts {
+	return api.Counts{Desired: c.Desired, Running: c.Running, Pending: c.Pending}
+}

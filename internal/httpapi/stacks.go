@@ -1,0 +1,71 @@
+package httpapi
+
+import (
+	"net/http"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/app"
+	"github.com/pinionhq/pinion/internal/deploy"
+)
+
+func (h *handler) ListStacks(w http.ResponseWriter, r *http.Request, params api.ListStacksParams) {
+	list, err := h.App.Stacks(r.Context(), *actorOf(r), pageOf(params.Limit, params.Cursor))
+	h.reply(w, r, http.StatusOK, api.StackList{Items: each(list.Items, stackOf), NextCursor: list.NextCursor}, err)
+}
+
+func (h *handler) GetStack(w http.ResponseWriter, r *http.Request, name string) {
+	stack, err := h.App.Stack(r.Context(), *actorOf(r), name)
+	h.reply(w, r, http.StatusOK, stackOf(stack), err)
+}
+
+func (h *handler) PutStack(w http.ResponseWriter, r *http.Request, name string) {
+	withBody(h, w, r, func(body api.StackSettings) (int, any, error) {
+		stack, created, err := h.App.SetStack(r.Context(), *actorOf(r), name, app.Settings{
+			Region: body.Region, AccountID: body.AccountID, RoleARN: body.RoleARN, ExternalID: body.ExternalID,
+			RequireApproval: body.RequireApproval, DriftIntervalSeconds: body.DriftIntervalSeconds,
+		})
+		if created {
+			return http.StatusCreated, stackOf(stack), err
+		}
+		return http.StatusOK, stackOf(stack), err
+	})
+}
+
+func (h *handler) DeleteStack(w http.ResponseWriter, r *http.Request, name string) {
+	h.reply(w, r, http.StatusNoContent, nil, h.App.DeleteStack(r.Context(), *actorOf(r), name))
+}
+
+func (h *handler) GetFreeze(w http.ResponseWriter, r *http.Request, name string) {
+	stack, err := h.App.Stack(r.Context(), *actorOf(r), name)
+	if err == nil && stack.Freeze == nil {
+		err = deploy.Errorf(deploy.CodeNotFound, "stack %s is not frozen", name)
+	}
+	h.reply(w, r, http.StatusOK, freezeOf(stack.Freeze), err)
+}
+
+func (h *handler) PutFreeze(w http.ResponseWriter, r *http.Request, name string) {
+	withBody(h, w, r, func(body api.FreezeRequest) (int, any, error) {
+		freeze, err := h.App.Freeze(r.Context(), *actorOf(r), name, body.Reason, body.Until)
+		return http.StatusOK, freezeOf(&freeze), err
+	})
+}
+
+func (h *handler) DeleteFreeze(w http.ResponseWriter, r *http.Request, name string) {
+	h.reply(w, r, http.StatusNoContent, nil, h.App.Unfreeze(r.Context(), *actorOf(r), name))
+}
+
+func stackOf(s app.StackSummary) api.Stack {
+	return api.Stack{
+		Name: s.Name, Region: s.Region, AccountID: s.AccountID, RoleARN: s.RoleARN, ExternalID: s.ExternalID,
+		RequireApproval: s.RequireApproval, DriftIntervalSeconds: s.DriftIntervalSeconds, SpecVersion: s.SpecVersion,
+		Freeze: freezeOf(s.Freeze), DriftCheckedAt: valueOf(s.DriftCheckedAt), DriftError: s.DriftError, CreatedAt: s.CreatedAt,
+		Counts: api.StackCounts{Services: s.Counts.Services, Unhealthy: s.Counts.Unhealthy, Drifted: s.Counts.Drifted, ActiveRuns: s.Counts.ActiveRuns},
+	}
+}
+
+func freezeOf(f *deploy.Freeze) *api.Freeze {
+	if f == nil {
+		return nil
+	}
+	return &api.Freeze{Reason: f.Reason, Until: f.Until, Actor: f.Actor}
+}

@@ -1,0 +1,61 @@
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"github.com/pinionhq/pinion/internal/app"
+	"github.com/pinionhq/pinion/internal/localpg"
+	"github.com/pinionhq/pinion/internal/survey"
+)
+
+// Run serves until ctx ends. The first token goes to out, and never to the log.
+func Run(ctx context.Context, config Config, out io.Writer, log *slog.Logger) error {
+	s, err := Start(ctx, config, log)
+	if err != nil {
+		return err
+	}
+	if s.FirstToken != "" {
+		_, _ = fmt.Fprintf(out, "\nThis is the admin token. It is not shown again.\n\n  export PINION_URL=%s PINION_TOKEN=%s\n\n", s.URL, s.FirstToken)
+	}
+	return s.Wait()
+}
+
+// NewAdminToken makes an admin's token straight in the database, whether or not a server is running.
+func NewAdminToken(ctx context.Context, config Config, log *slog.Logger) (secret string, err error) {
+	if dir, err := config.dataDir(); err == nil && config.DatabaseURL == "" {
+		// If no server has the private Postgres running, it is started below.
+		config.DatabaseURL, _ = localpg.URLOf(dir)
+	}
+	s := &Server{}
+	defer func() { err = errors.Join(err, s.close()) }()
+	store, err := s.openStore(ctx, config)
+	if err != nil {
+		return "", err
+	}
+	application := &app.App{Surveyor: &survey.Surveyor{Store: store}, Log: log}
+	return application.IssueAdminToken(ctx, false)
+}
+
+// CheckHealth asks the server on this machine whether it is ready.
+func CheckHealth(ctx context.Context, config Config) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, localURL(config, config.Listen)+"/readyz", nil)
+	if err != nil {
+		return err
+	}
+	// The certificate is for the server's public name, and nothing secret is sent.
+	response, err := (&http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}).RoundTrip(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("/readyz answered %s", response.Status)
+	}
+	return nil
+}

@@ -1,0 +1,180 @@
+// Package server wires Pinion together, for its main and for tests.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/pinionhq/pinion/internal/app"
+	"github.com/pinionhq/pinion/internal/awsecs"
+	"github.com/pinionhq/pinion/internal/dashboard"
+	"github.com/pinionhq/pinion/internal/httpapi"
+	"github.com/pinionhq/pinion/internal/localpg"
+	"github.com/pinionhq/pinion/internal/metrics"
+	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/runner"
+	"github.com/pinionhq/pinion/internal/survey"
+	"github.com/pinionhq/pinion/internal/version"
+	"github.com/pinionhq/pinion/internal/worker"
+)
+
+// Server is one running replica.
+type Server struct {
+	// URL reaches it from this machine.
+	URL string
+	// FirstToken is the admin's token, if this start made it.
+	FirstToken string
+	Dashboard  *dashboard.Dashboard
+
+	running *errgroup.Group
+	// closers are called last first.
+	closers []func() error
+}
+
+// Start serves until ctx ends. Wait must then be called.
+func Start(ctx context.Context, config Config, log *slog.Logger) (_ *Server, err error) {
+	s := &Server{}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, s.close())
+		}
+	}()
+	// First, so that a port in use is found before a token is made that nobody would see.
+	listener, err := listen(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	s.closers = append(s.closers, func() error { _ = listener.Close(); return nil }) // Serving has closed it, if it began.
+	s.URL = localURL(config, listener.Addr().String())
+
+	store, err := s.openStore(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	measures := metrics.New()
+	aws, err := awsecs.NewPool(ctx, awsecs.Config{
+		SimulatorURL: config.SimulatorURL, Poll: config.Poll, Patience: config.Patience, RateMultiplier: config.RateMultiplier, Metrics: measures,
+	})
+	if err != nil {
+		return nil, err
+	}
+	surveyor := &survey.Surveyor{Store: store, AWS: aws, Poll: config.Poll, LagWindow: config.LagWindow}
+	application := &app.App{Surveyor: surveyor, AdminToken: config.AdminToken, Started: time.Now(), Log: log}
+	workers := &worker.Pool{
+		App: application, Runs: config.Workers, Retention: time.Duration(config.RetentionDays) * 24 * time.Hour, Log: log,
+		Runner: &runner.Runner{Surveyor: surveyor, Lease: config.Lease, Patience: config.Patience, Metrics: measures, Log: log},
+	}
+
+	s.running, ctx = errgroup.WithContext(ctx)
+	rest, err := httpapi.New(ctx, httpapi.Config{
+		App: application, Metrics: measures, Log: log, CORSOrigins: config.CORSOrigins, ResultWait: config.ResultWait, Demo: config.Demo,
+	})
+	if err != nil {
+		return nil, err
+	}
+	if config.AdminToken == "" {
+		if s.FirstToken, err = application.IssueAdminToken(ctx, true); err != nil {
+			return nil, fmt.Errorf("make the first token: %w", err)
+		}
+	}
+	s.Dashboard = dashboard.New(dashboard.Config{API: rest, Demo: config.Demo, Logger: log})
+	mux := http.NewServeMux()
+	mux.Handle("/", s.Dashboard)
+	for _, prefix := range httpapi.Prefixes {
+		mux.Handle(prefix, rest)
+	}
+
+	s.running.Go(func() error { return workers.Run(ctx) })
+	s.running.Go(func() error { return serve(ctx, listener, mux, log) })
+	log.Info("listening", "url", s.URL, "version", version.String())
+	return s, nil
+}
+
+// Wait returns once the server has stopped, and handed its runs over.
+func (s *Server) Wait() error { return errors.Join(s.running.Wait(), s.close()) }
+
+func (s *Server) close() (err error) {
+	for i := len(s.closers) - 1; i >= 0; i-- {
+		err = errors.Join(err, s.closers[i]())
+	}
+	return err
+}
+
+func (s *Server) openStore(ctx context.Context, config Config) (*postgres.Store, error) {
+	url := config.DatabaseURL
+	if url == "" {
+		dir, err := config.dataDir()
+		if err != nil {
+			return nil, err
+		}
+		private, err := localpg.Start(ctx, dir)
+		if err != nil {
+			return nil, err
+		}
+		s.closers, url = append(s.closers, private.Stop), private.URL()
+	}
+	if err := postgres.Migrate(ctx, url); err != nil {
+		return nil, err
+	}
+	store, err := postgres.Open(ctx, url)
+	if err == nil {
+		s.closers = append(s.closers, func() error { store.Close(); return nil })
+	}
+	return store, err
+}
+
+func listen(ctx context.Context, config Config) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", config.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("%w; PINION_LISTEN sets the address, as in 127.0.0.1:8081", err)
+	}
+	if config.TLSCert == "" {
+		return listener, nil
+	}
+	certificate, err := tls.LoadX509KeyPair(config.TLSCert, config.TLSKey)
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("load PINION_TLS_CERT and PINION_TLS_KEY: %w", err), listener.Close())
+	}
+	return tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{certificate}, NextProtos: []string{"h2", "http/1.1"}}), nil
+}
+
+func localURL(config Config, address string) string {
+	scheme := "http://"
+	if config.TLSCert != "" {
+		scheme = "https://"
+	}
+	host, port, _ := net.SplitHostPort(address) // A bad address fails where it is used.
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	return scheme + net.JoinHostPort(host, port)
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, log *slog.Logger) error {
+	const drainTime = 5 * time.Second
+	server := &http.Server{
+		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug), MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 2 * time.Minute, WriteTimeout: httpapi.LongestRequest + time.Minute, IdleTimeout: 2 * time.Minute,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
+	defer cancel()
+	if server.Shutdown(draining) != nil {
+		return server.Close()
+	}
+	return nil
+}
