@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"sync"
 	"time"
@@ -68,11 +69,23 @@ func NewPool(ctx context.Context, c Config) (*Pool, error) {
 	}
 	// The SDK would repeat a write whose answer was lost, and would bypass the limiters.
 	base.Retryer = func() aws.Retryer { return aws.NopRetryer{} }
+	base.HTTPClient = plainBodies{base.HTTPClient}
 	revisions, err := lru.New[revisionKey, deploy.Revision](cachedRevisions)
 	return &Pool{
 		config: c, base: base, revisions: revisions,
 		sessions: map[deploy.Target]*session{}, limiters: map[limiterKey]*limiter{},
 	}, err
+}
+
+// plainBodies hides the WriteTo of the SDK's request body, which fails once the SDK has closed it.
+// If the answer comes before net/http's last look at the body, that drops the connection mid-answer.
+type plainBodies struct{ client aws.HTTPClient }
+
+func (p plainBodies) Do(request *http.Request) (*http.Response, error) {
+	if request.Body != nil && request.Body != http.NoBody {
+		request.Body = struct{ io.ReadCloser }{request.Body}
+	}
+	return p.client.Do(request)
 }
 
 // Region is the server's own, which may be unset.

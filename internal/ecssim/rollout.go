@@ -183,7 +183,8 @@ func (r *request) threshold(s *service) int {
 func (r *request) retryDelay(s *service, d *deployment) time.Duration {
 	threshold := r.threshold(s)
 	if d.Attempts < threshold {
-		return r.config.RolloutTime / time.Duration(threshold)
+		// No task fails in the very millisecond in which its deployment began.
+		return max(r.config.RolloutTime/time.Duration(threshold), time.Millisecond)
 	}
 	return max(r.config.RolloutTime, time.Second) * time.Duration(d.Attempts-threshold+1)
 }

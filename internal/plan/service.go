@@ -167,7 +167,9 @@ func (p *planner) reconfigure(r *release, service deploy.ServiceSpec) {
 		return
 	}
 
-	p.checked(r.address, check.Service(c.wanted.With("serviceName", r.address.Name()), r.goal.Definition))
+	// The role is ECS's own or fixed at creation, so no update sends it.
+	updated := c.wanted.Without("role").With("serviceName", r.address.Name()).With("taskDefinition", service.Request.Get("taskDefinition"))
+	p.checked(r.address, check.Service(updated, r.goal.Definition))
 	if !hasLongARN(r) && (len(c.diffs.under("tags")) > 0 || needsLongARN(c.wanted.Pick(c.diffs.members()...))) {
 		p.problem(deploy.CodeLongARNFormatRequired, r.address,
 			"tags need the long ARN format, and this service's ARN is short: %s. Run "+

@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/ecssim"
+	st "github.com/pinionhq/pinion/internal/servertest"
+)
+
+func undo(run api.Run) string { return fmt.Sprintf(`{"runId": %q}`, run.ID) }
+
+func TestRollbacksStickAndGoBackOneReleaseEach(t *testing.T) {
+	w := running(t, shop())
+	w.Do("POST", "rollbacks", named("shop")).Refused(409, "nothing_to_roll_back", "shop:1")
+	w.Succeed("deploys", st.Image("shop:2"))
+	w.Apply(shopWith(debugLogs))
+
+	w.Succeed("rollbacks", named("shop"))
+	w.Succeed("applies", "")
+	equal(t, "an edit that was rolled back", liveEnvironment(w, "shop", "LOG_LEVEL"), "")
+	w.Succeed("rollbacks", named("shop"))
+	equal(t, "pins", pinTable(w, "shop"), "shop:2 reverted, shop:2 reverted, shop:1 current")
+
+	to := `{"services": [{"name": "shop"}], "to": %d}`
+	w.Do("POST", "rollbacks", fmt.Sprintf(to, 999)).Refused(400, "invalid_request", "(shop:2)")
+	w.Succeed("rollbacks", fmt.Sprintf(to, w.Pins("shop")[1].ID))
+	equal(t, "after choosing a pin", pinTable(w, "shop"), "shop:2 reverted, shop:2 current, shop:1 good")
+}
+
+func TestAWholeRunIsRolledBackUnlessItsPinsHaveMoved(t *testing.T) {
+	w := running(t, sharing([]string{"api"}, []string{"web"}))
+	first := w.Succeed("deploys", st.Image("shop:2"))
+	second := w.Succeed("deploys", st.Image("shop:3", named("web")))
+	w.Do("POST", "rollbacks", undo(first)).Refused(409, "pins_moved", "demo/web")
+
+	w.Succeed("rollbacks", undo(second))
+	equal(t, "outcomes", outcomes(w.Succeed("rollbacks", undo(first))), "api deployed, web deployed")
+	equal(t, "images", w.LiveImage("api")+" "+w.LiveImage("web"), "shop:1 shop:1")
+	w.Do("POST", "rollbacks", undo(first)).Refused(409, "nothing_to_roll_back")
+}
+
+func TestARollbackPreemptsTheRunsInItsWay(t *testing.T) {
+	w := running(t, shop())
+	w.Succeed("deploys", st.Image("shop:2"))
+	stuck, queued := w.Begin("deploys", st.Image("shop:3-hang")), w.Begin("deploys", st.Image("shop:4"))
+	w.AwaitStory(stuck, "rolling out")
+	w.Sim.ResetCalls()
+
+	rollback := w.Succeed("rollbacks", named("shop"))
+	contains(t, "why it was cancelled", w.ExpectEnd(stuck, "cancelled").Error.Message, rollback.ID)
+	w.ExpectEnd(queued, "cancelled")
+	equal(t, "writes", w.Writes(), []string{"UpdateService"})
+	equal(t, "pins", pinTable(w, "shop"), "shop:3-hang failed, shop:2 current, shop:1 good")
+}
+
+func TestARollbackNeverKillsAMigration(t *testing.T) {
+	w := running(t, shop(migrating))
+	w.Succeed("deploys", st.Image("shop:2"))
+	w.Sim.Configure(func(c *ecssim.Config) { c.TaskTime = time.Hour })
+	run := w.Begin("deploys", st.Image("shop:3"))
+	w.AwaitStory(run, "task started")
+	w.Sim.ResetCalls()
+
+	equal(t, "outcome", outcomes(w.Succeed("rollbacks", undo(run))), "shop unchanged")
+	equal(t, "the task that goes on", len(w.ExpectEnd(run, "cancelled").Tasks), 1)
+	equal(t, "writes", w.Writes(), nil)
+}
+
+func TestARestartKeepsTheRevisionAndThePins(t *testing.T) {
+	w := running(t, shop())
+	w.Outside("DeregisterTaskDefinition", `{"taskDefinition": "shop:1"}`)
+	equal(t, "outcome", outcomes(w.Succeed("restarts", named("shop"))), "shop deployed")
+	equalJSON(t, "the update", w.Sent("UpdateService")[0], `{"cluster": "demo", "service": "shop", "forceNewDeployment": true}`)
+	equal(t, "pins", pinTable(w, "shop"), "shop:1 current")
+}
