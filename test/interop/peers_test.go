@@ -1,6 +1,6 @@
 //go:build interop
 
-// Package interop checks Pinion and its simulator against the real AWS CLI and Terraform.
+// Package interop checks Pinion and its simulator against moto, the AWS CLI and Terraform.
 package interop
 
 import (
@@ -11,7 +11,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/pinionhq/pinion/internal/proctest"
+	st "github.com/pinionhq/pinion/internal/servertest"
 )
+
+func TestMain(m *testing.M) { os.Exit(st.Main(m)) }
 
 // peer is an outside program aimed at a simulator, with a home and working
 // directory of its own.
@@ -22,8 +27,7 @@ type peer struct {
 	env  []string
 }
 
-// newPeer skips the test if the program is not installed. The environment is
-// built from nothing, so the developer's own AWS credentials cannot leak in.
+// newPeer skips the test if the program is not installed.
 func newPeer(t *testing.T, program, endpoint string) peer {
 	t.Helper()
 	path, err := exec.LookPath(program)
@@ -31,21 +35,7 @@ func newPeer(t *testing.T, program, endpoint string) peer {
 		t.Skipf("%s is not on PATH; install it to run this test", program)
 	}
 	dir := t.TempDir()
-	return peer{t: t, path: path, dir: dir, env: []string{
-		"PATH=" + os.Getenv("PATH"),
-		"HOME=" + dir,
-		"AWS_ENDPOINT_URL=" + endpoint,
-		"AWS_REGION=us-east-1",
-		"AWS_DEFAULT_REGION=us-east-1", // version 1 of the AWS CLI reads only this
-		"AWS_ACCESS_KEY_ID=test",
-		"AWS_SECRET_ACCESS_KEY=test",
-		"AWS_EC2_METADATA_DISABLED=true",
-		"AWS_PAGER=",
-		"CHECKPOINT_DISABLE=1",
-		"TF_IN_AUTOMATION=1",
-		"TF_INPUT=0",
-		"TF_CLI_ARGS=-no-color",
-	}}
+	return peer{t: t, path: path, dir: dir, env: append(proctest.Environment(dir, endpoint, "AWS_PAGER="), proctest.TerraformSettings...)}
 }
 
 // try runs the program and returns its output and exit code.
@@ -78,19 +68,6 @@ func newAWSCLI(t *testing.T, endpoint string) peer {
 // terraform is an initialised Terraform working directory.
 type terraform struct{ peer }
 
-// The provider takes its endpoint, Region and keys from the environment.
-const terraformProvider = `
-terraform {
-  required_providers {
-    aws = { source = "hashicorp/aws" }
-  }
-}
-
-provider "aws" {
-  skip_metadata_api_check = true
-}
-`
-
 // newTerraform initialises a configuration, which needs no provider block.
 func newTerraform(t *testing.T, endpoint, configuration string) terraform {
 	t.Helper()
@@ -99,7 +76,7 @@ func newTerraform(t *testing.T, endpoint, configuration string) terraform {
 	if plugins == "" {
 		t.Skip("set PINION_TF_PLUGINS to a directory that holds hashicorp/aws, as `terraform providers mirror` makes")
 	}
-	tf.write("provider.tf", terraformProvider)
+	tf.write("provider.tf", proctest.TerraformProvider)
 	tf.write("main.tf", configuration)
 	tf.run("init", "-plugin-dir="+plugins)
 	return tf
