@@ -1,0 +1,61 @@
+package process
+
+import (
+	"encoding/json"
+	"os/exec"
+	"testing"
+	"time"
+
+	"github.com/pinionhq/pinion/api"
+	"github.com/pinionhq/pinion/internal/ecssim"
+	st "github.com/pinionhq/pinion/internal/servertest"
+)
+
+const ciStep = `curl -L --max-redirs -1 --retry 5 --fail-with-body \
+  -H "Authorization: Bearer $TOKEN" -H "Idempotency-Key: $BUILD_ID" \
+  -d '{"image": "'"$IMAGE"'"}' "$PINION/v1/stacks/prod/deploys?follow=true"`
+
+func needCurl(t *testing.T) {
+	t.Helper()
+	if _, err := exec.LookPath("curl"); err != nil {
+		t.Skip("curl is not on PATH; install it to run this test")
+	}
+}
+
+func TestOneCurlIsAWholeCIStep(t *testing.T) {
+	needCurl(t)
+	// A rollout outlasts several waits, so curl must follow the result's redirects to itself.
+	s := newSite(t, "PINION_RESULT_WAIT=50ms")
+	s.start()
+	s.applyShop()
+	s.Sim.Configure(func(c *ecssim.Config) { c.RolloutTime = 300 * time.Millisecond })
+	s.set("PINION="+s.URL, "TOKEN="+s.As(`{"name": "ci", "role": "deployer"}`).Token)
+	step := func(build, image string, answer any) int {
+		s.set("BUILD_ID="+build, "IMAGE="+st.Registry+image)
+		stdout, stderr, code := s.command("sh", "-c", ciStep)
+		if err := json.Unmarshal([]byte(stdout), answer); err != nil {
+			t.Fatalf("curl exited %d, and printed no JSON: %v\n%s%s", code, err, stdout, stderr)
+		}
+		return code
+	}
+
+	var good, repeated api.Run
+	if code := step("1", "shop:2", &good); code != 0 || good.Status != "succeeded" {
+		t.Fatalf("a good release exited %d as %s", code, good.Status)
+	}
+	if code := step("1", "shop:2", &repeated); code != 0 || repeated.ID != good.ID {
+		t.Errorf("the same build again exited %d with run %s, want run %s", code, repeated.ID, good.ID)
+	}
+	s.expectOneRelease()
+
+	s.Apply(st.Fleet("shop")) // With no migration, the bad image reaches ECS.
+	s.Sim.ResetCalls()
+	var bad api.Problem
+	if code := step("2", "shop:3-crash", &bad); code == 0 || bad.Code != "rollout_failed" || bad.Run.Services[0].Outcome != "rolled_back" {
+		t.Fatalf("a bad release exited %d with %+v", code, bad)
+	}
+	contains(t, "the problem", bad.Detail, "OutOfMemoryError")
+	if updates, image := len(s.Sent("UpdateService")), s.LiveImage("shop"); updates != 1 || image != "shop:2" {
+		t.Errorf("after %d updates shop runs %s; ECS alone should have gone back to shop:2", updates, image)
+	}
+}
