@@ -5,8 +5,11 @@ package servertest
 import (
 	"bytes"
 	"context"
+	"flag"
 	"log/slog"
 	"net/http/httptest"
+	"runtime"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -23,7 +26,11 @@ import (
 const AdminToken = "pinion_test_admin"
 
 // Main is for TestMain.
-func Main(m *testing.M) int { return pgtest.Main(m, postgres.Migrate) }
+func Main(m *testing.M) int {
+	// These tests mostly wait, so more can run at once than there are cores. The command line still overrides it.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.NumCPU())))
+	return pgtest.Main(m, postgres.Migrate)
+}
 
 // World is a server with a database and an AWS of its own. Its Client is an admin's, aimed at stack prod.
 type World struct {

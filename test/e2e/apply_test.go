@@ -286,7 +286,14 @@ func TestSampleTaskDefinitionsApply(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			w.Apply(`{"taskDefinitions": [` + string(source) + `]}`)
+			spec := `{"taskDefinitions": [` + string(source) + `]}`
+			// These two map one port to another under awsvpc, which the SDK's docs rule out.
+			if name := filepath.Base(path); name == "kibana_ec2.json" || name == "tomcat_ec2.json" {
+				w.PutSpec(spec)
+				contains(t, "the refusal", w.Fail("applies", "", "invalid_task_definition").Error.Message, "hostPort: must equal containerPort")
+				spec = strings.Replace(spec, `"awsvpc"`, `"bridge"`, 1)
+			}
+			w.Apply(spec)
 			equal(t, "writes", w.Writes(), []string{"RegisterTaskDefinition"})
 		})
 	}

@@ -70,10 +70,11 @@ func TestEachServiceMemberCanBeSetChangedAndCleared(t *testing.T) {
 			}
 			spec := func(change string) string { return st.Spec(st.Cluster(), definition, st.Service("shop", base, change)) }
 			w := running(t, spec(`{}`))
+			primary := func() doc.Value { return w.Live("shop").Get("deployments").Find("status", "PRIMARY") }
 			configuration := func() string {
 				live := w.Live("shop")
 				return live.Without("deployments", "events", "currentServiceDeployment", "currentServiceRevisions", "availabilityZoneRebalancing").String() +
-					live.Get("deployments").Items()[0].Pick("volumeConfigurations", "vpcLatticeConfigurations").String()
+					primary().Pick("volumeConfigurations", "vpcLatticeConfigurations").String()
 			}
 			before := configuration()
 
@@ -83,9 +84,9 @@ func TestEachServiceMemberCanBeSetChangedAndCleared(t *testing.T) {
 				equal(t, "problems of "+change, plan.Problems, nil)
 				equal(t, "plan of "+change, actions(plan), []string{"update service/demo/shop"})
 				equal(t, "effect of "+change, plan.Changes[0].Fields[0].Effect, member.effect)
-				deployment := w.Live("shop").Get("deployments").Items()[0].Get("id")
+				deployment := primary().Get("id")
 				w.Apply(spec(change))
-				rolled := !deployment.Equal(w.Live("shop").Get("deployments").Items()[0].Get("id"))
+				rolled := deployment.Exists() && primary().Exists() && !deployment.Equal(primary().Get("id"))
 				equal(t, "whether tasks were replaced", rolled, plan.Changes[0].ReplacesTasks)
 			}
 			if !slices.Contains([]string{"alarms", "early success", "hooks", "linear", "canary", "tags", "volumes", "lattice"}, name) {
@@ -239,7 +240,9 @@ func TestAScaleOutSurvivesADeployAndKeepsAPlanValid(t *testing.T) {
 }
 
 func TestARolloutUnderCodeDeployIsAProblem(t *testing.T) {
-	w := running(t, shop(`{"deploymentController": {"type": "CODE_DEPLOY"}}`))
+	w := running(t, shop())
+	w.Apply(shop(`{"deploymentController": {"type": "CODE_DEPLOY"}}`))
+	w.Sim.ResetCalls()
 	w.Fail("deploys", st.Image("shop:2"), "unsupported_controller")
 	equal(t, "writes", w.Writes(), nil)
 }

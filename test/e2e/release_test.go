@@ -212,7 +212,7 @@ func TestDependentsFollowAndAreSkippedAfterAFailure(t *testing.T) {
 	equal(t, "outcomes", outcomes(run), "a skipped, b skipped, c rolled_back")
 	contains(t, "why b was skipped", run.Services[1].Reason, "service/demo/c")
 	equal(t, "narrowed", outcomes(w.Succeed("deploys", st.Image("shop:4", named("a")))), "a deployed")
-	w.Do("PUT", "spec", sharing([]string{"a", `{"pinion": {"dependsOn": ["b"]}}`}, []string{"b", `{"pinion": {"dependsOn": ["a"]}}`})).Refused(422, "invalid_spec", "cycle")
+	w.Do("PUT", "spec", sharing([]string{"a", `{"pinion": {"dependsOn": ["b"]}}`}, []string{"b", `{"pinion": {"dependsOn": ["a"]}}`})).Refused(422, "invalid_spec", "wait for each other")
 }
 
 func TestMaxParallelBoundsRolloutsAndStopsAfterAFailure(t *testing.T) {

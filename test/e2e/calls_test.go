@@ -1,0 +1,45 @@
+package e2e
+
+import (
+	"testing"
+
+	st "github.com/pinionhq/pinion/internal/servertest"
+)
+
+func TestCallCounts(t *testing.T) {
+	var services [][]string
+	for _, name := range numbered(100) {
+		services = append(services, []string{name})
+	}
+	w := running(t, sharing(services...))
+	// How often a rollout is polled depends on the clock; nothing else may.
+	calls := func(polled bool) map[string]int {
+		calls := w.Sim.Calls()
+		if w.Sim.ResetCalls(); polled {
+			delete(calls, "DescribeServices")
+		}
+		return calls
+	}
+
+	w.Restart()
+	w.Plan()
+	equal(t, "a cold plan of 100", calls(false), map[string]int{"GetCallerIdentity": 1, "DescribeClusters": 1, "DescribeServices": 10})
+	w.Succeed("applies", "")
+	equal(t, "an empty apply", calls(false), map[string]int{"DescribeClusters": 1, "DescribeServices": 10})
+
+	w.Succeed("deploys", st.Image("shop:2", named("svc-01")))
+	equal(t, "a deploy of 1", calls(true), map[string]int{"RegisterTaskDefinition": 1, "UpdateService": 1})
+	w.Succeed("deploys", st.Image("shop:3"))
+	equal(t, "a deploy of 100", calls(true), map[string]int{"RegisterTaskDefinition": 100, "UpdateService": 100})
+
+	staged := w.Succeed("deploys", st.Image("shop:4", stage))
+	equal(t, "staging 100", calls(false), map[string]int{"RegisterTaskDefinition": 100})
+	shipped := w.Succeed("applies", pinsFrom(staged))
+	equal(t, "shipping 100", calls(true), map[string]int{"DescribeTaskDefinition": 100, "UpdateService": 100})
+	w.Succeed("rollbacks", undo(shipped))
+	equal(t, "rolling 100 back", calls(true), map[string]int{"DescribeTaskDefinition": 100, "UpdateService": 100})
+
+	w.Do("GET", "services", "")
+	w.Do("GET", "/v1/stacks", "")
+	equal(t, "reading", calls(false), nil)
+}
