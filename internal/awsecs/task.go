@@ -53,6 +53,10 @@ func launchedTask(output *ecs.RunTaskOutput) deploy.LiveTask {
 	}
 	var reasons []string
 	for _, failure := range output.Failures {
+		// A repeated call may name the task of the first before it can describe it.
+		if arn := aws.ToString(failure.Arn); aws.ToString(failure.Reason) == "MISSING" && strings.Contains(arn, ":task/") {
+			return deploy.LiveTask{ARN: arn}
+		}
 		reasons = append(reasons, strings.TrimSpace(aws.ToString(failure.Reason)+" "+aws.ToString(failure.Detail)))
 	}
 	return deploy.LiveTask{Stopped: true, Reason: strings.Join(reasons, "; ")}

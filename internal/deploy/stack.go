@@ -81,6 +81,8 @@ type Record struct {
 	// Unsettled holds the revision ARNs that a service may be on through Pinion's own
 	// doing, while a rollout is unfinished or after one was left failed.
 	Unsettled []string `json:"unsettled,omitempty"`
+	// LaunchType is the one that a service left for a capacity provider strategy, and the only one that it can go back to.
+	LaunchType string `json:"launchType,omitempty"`
 	// Revision is the ARN registered for a task definition family that no service uses.
 	Revision string `json:"revision,omitempty"`
 }

@@ -286,6 +286,10 @@ func (p *planner) taskLaunch(r *release, task deploy.OneOffTask) *deploy.TaskLau
 	} else {
 		input = input.Without("launchType")
 	}
+	// A service that has left Fargate may still show a platform version.
+	if capacity := append(providersOf(input.Get("capacityProviderStrategy")), input.Get("launchType").Text()); !strings.HasPrefix(capacity[0], "FARGATE") {
+		input = input.Without("platformVersion")
+	}
 	if len(task.Command) > 0 {
 		input = input.With("overrides.containerOverrides", []any{doc.Object{"name": task.Container, "command": task.Command}})
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -155,12 +156,15 @@ func (p *planner) reconfigure(r *release, service deploy.ServiceSpec) {
 	rules := serviceRules(r.live.Doc)
 	desired := configuration(managedPart(service))
 	c := rules.compare(desired, configurations(r.ledger.Before.Sent), liveConfiguration(r.live), service.Options.Ignore)
-	p.refineEffects(r, c)
+	refineEffects(r, c)
 	r.wanted, r.fields = c.wanted, c.diffs.fields("")
 	if protocols := connectProtocolChanges(r); c.diffs.effect() == replace || len(protocols) > 0 {
 		r.fields = append(r.fields, protocols...)
 		p.replace(r, service, c)
 		return
+	}
+	if !c.wanted.Get("launchType").Exists() {
+		r.ledger.After.LaunchType = formerLaunchType(r)
 	}
 	p.needProviders(r)
 	if len(c.diffs) == 0 {
@@ -198,19 +202,23 @@ func settings(rules table, to, from doc.Value, members []string) doc.Value {
 }
 
 // refineEffects settles the effects that depend on more than the field.
-func (p *planner) refineEffects(r *release, c comparison) {
+func refineEffects(r *release, c comparison) {
 	for i, d := range c.diffs {
 		switch member := d.member(); {
+		case member == "launchType" && !d.before.Exists() && formerLaunchType(r) != d.after.Text():
+			// UpdateService takes no launch type: clearing the strategy only brings the former one back.
 		case member == "launchType" && (!d.before.Exists() || !d.after.Exists()):
 			c.diffs[i].effect = force // To or from a capacity provider strategy.
 		case member == "networkConfiguration" && c.wanted.Get(member).Get("awsvpcConfiguration.subnets").IsEmpty():
 			c.diffs[i].effect = replace
 		}
 	}
-	if len(c.diffs.under("launchType")) > 0 && !c.live.Get("launchType").Exists() {
-		p.warn(deploy.CodeUnconfirmedAWSBehavior, r.address,
-			"ECS returns a service to the launch type that it was created with, and may refuse if it had none")
-	}
+}
+
+// formerLaunchType is the launch type that the service has or last had, or "" if that is not known.
+func formerLaunchType(r *release) string {
+	record := r.ledger.Before
+	return cmp.Or(liveConfiguration(r.live).Get("launchType").Text(), record.LaunchType, record.Applied().Get("launchType").Text())
 }
 
 func (p *planner) replace(r *release, service deploy.ServiceSpec, c comparison) {

@@ -38,7 +38,9 @@ type World struct {
 	Sim    *ecssim.Sim
 	Config server.Config
 	log    lockedBuffer
-	stop   func()
+	// stop is the first server's, and stops are those of all.
+	stop  func()
+	stops []func()
 }
 
 // Start runs a server until the test ends. Its clocks are fast, and its rollouts all but instant.
@@ -64,6 +66,11 @@ func Start(t testing.TB, adjust ...func(*server.Config)) *World {
 			t.Logf("the server's warnings and errors:\n%s", w.log.linesAbove(slog.LevelInfo))
 		}
 	})
+	t.Cleanup(func() {
+		for _, stop := range w.stops {
+			stop()
+		}
+	})
 	w.Client = NewClient(t, "", w.Config.AdminToken)
 	w.URL, w.stop = w.AddReplica()
 	return w
@@ -84,7 +91,7 @@ func (w *World) AddReplica() (url string, stop func()) {
 			w.T.Errorf("stop the server: %v", err)
 		}
 	})
-	w.T.Cleanup(stop)
+	w.stops = append(w.stops, stop)
 	return s.URL, stop
 }
 

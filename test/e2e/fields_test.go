@@ -256,3 +256,14 @@ func TestEveryProblemIsReportedAtOnce(t *testing.T) {
 	equal(t, "writes", w.Writes(), nil)
 	w.Apply(shop())
 }
+
+func TestAServiceGoesBackInPlaceOnlyToTheLaunchTypeThatItHad(t *testing.T) {
+	spec := func(service doc.Value) string {
+		return st.Spec(provider("pool"), st.Cluster(`{"capacityProviders": ["pool"]}`), st.Definition("shop", `{"requiresCompatibilities": ["EC2", "FARGATE"]}`), service)
+	}
+	w := running(t, spec(st.Service("shop")))
+	w.Apply(spec(onProvider("pool").With("networkConfiguration", st.Service("shop").Get("networkConfiguration"))))
+	w.PutSpec(spec(st.Service("shop", `{"launchType": "EC2"}`)))
+	equal(t, "to another", actions(w.Plan()), []string{"replace service/demo/shop"})
+	w.Apply(spec(st.Service("shop")))
+}
