@@ -57,11 +57,14 @@ type Process struct {
 func Spawn(path string, environment []string, args ...string) (*Process, error) {
 	p := &Process{cmd: exec.CommandContext(context.Background(), path, args...), exited: make(chan struct{})}
 	p.cmd.Env, p.cmd.Stdout, p.cmd.Stderr = environment, &p.Stdout, &p.Stderr
+	// In a group of its own, it gets only the signals that are meant for it, and none of the shell's.
+	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := p.cmd.Start(); err != nil {
 		return nil, err
 	}
 	// A test that times out runs no cleanups, but the kernel still closes the watchdog's pipe.
 	watchdog := exec.CommandContext(context.Background(), "/bin/sh", "-c", `read -r line; kill -KILL "$1"`, "watchdog", strconv.Itoa(p.PID()))
+	watchdog.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	_, err := watchdog.StdinPipe()
 	if err == nil {
 		err = watchdog.Start()

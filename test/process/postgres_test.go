@@ -109,7 +109,10 @@ func TestAPostgresOutageGives503AndRollsNothingBack(t *testing.T) {
 	}
 	<-overdue
 	startPostgres()
-	st.Eventually(t, "the server is ready", func() bool { return s.Do("GET", "/v1/runs/"+run.ID+"/result", "").Status != http.StatusServiceUnavailable })
+	st.Eventually(t, "the server is ready", func() bool {
+		return s.Do("GET", "/v1/runs/"+run.ID+"/result", "").Status != http.StatusServiceUnavailable
+	})
 	s.ExpectEnd(run, "")
 	s.expectOneRelease()
+	s.terminate(server) // While it still has a database.
 }

@@ -1,0 +1,114 @@
+//go:build soak
+
+package soak
+
+import (
+	"bytes"
+	"io"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/pinionhq/pinion/internal/doc"
+	"github.com/pinionhq/pinion/internal/ecssim"
+)
+
+// witness stands before the simulator, and keeps its own account of every write that took effect.
+type witness struct {
+	sim *ecssim.Sim
+	// While lossy, one write in a hundred is lost on its way in, and one answer on its way out.
+	lossy atomic.Bool
+	lost  atomic.Int64
+
+	mu     sync.Mutex
+	random *rand.Rand
+	writes []write
+}
+
+type write struct {
+	at            time.Time
+	operation     string
+	input, output doc.Value
+	// service is the address of the one that was written, and before how it stood until then.
+	service string
+	before  doc.Value
+}
+
+func (w *witness) ServeHTTP(response http.ResponseWriter, request *http.Request) {
+	_, operation, isJSON := strings.Cut(request.Header.Get("X-Amz-Target"), ".")
+	if !isJSON || !ecssim.IsWrite(operation) {
+		w.sim.ServeHTTP(response, request)
+		return
+	}
+	body, err := io.ReadAll(request.Body)
+	if err != nil {
+		panic(http.ErrAbortHandler) // The caller died while sending.
+	}
+	request.Body = io.NopCloser(bytes.NewReader(body))
+	w.maybeLose()
+	answer := w.carryOut(request, write{operation: operation, input: doc.MustParse(string(body))})
+	w.maybeLose()
+	maps.Copy(response.Header(), answer.Header())
+	response.WriteHeader(answer.Code)
+	_, _ = answer.Body.WriteTo(response) // The caller may have been killed.
+}
+
+func (w *witness) maybeLose() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.lossy.Load() && w.random.IntN(100) == 0 {
+		w.lost.Add(1)
+		panic(http.ErrAbortHandler)
+	}
+}
+
+// carryOut takes writes one at a time, so that their order is known.
+func (w *witness) carryOut(request *http.Request, seen write) *httptest.ResponseRecorder {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if strings.HasSuffix(seen.operation, "Service") {
+		seen.service = "service/" + seen.input.Get("cluster").Text() + "/" + seen.input.Get("service").Text() + seen.input.Get("serviceName").Text()
+		seen.before = w.describe(seen.service)
+	}
+	seen.at = time.Now()
+	answer := httptest.NewRecorder()
+	if w.sim.ServeHTTP(answer, request); answer.Code == http.StatusOK {
+		seen.output = doc.MustParse(answer.Body.String())
+		w.writes = append(w.writes, seen)
+	}
+	return answer
+}
+
+// ask reads the simulator with no lag. A refusal gives an absent value.
+func (w *witness) ask(operation string, input doc.Object) doc.Value {
+	output, err := w.sim.Do(operation, doc.Of(input).String())
+	if err != nil {
+		return doc.Value{}
+	}
+	return doc.Of(output)
+}
+
+func (w *witness) describe(address string) doc.Value {
+	path := strings.Split(address, "/")
+	return w.ask("DescribeServices", doc.Object{"cluster": path[1], "services": path[2:]}).Get("services").Find("serviceName", path[2])
+}
+
+// asLeft is a service as ECS went on from a moment, with no further write.
+func (w *witness) asLeft(address string, moment time.Time) doc.Value {
+	for _, write := range w.writes {
+		if write.service == address && write.at.After(moment) {
+			return write.before
+		}
+	}
+	return w.describe(address)
+}
+
+func (w *witness) imageOf(revision string) string {
+	definition := w.ask("DescribeTaskDefinition", doc.Object{"taskDefinition": revision}).Get("taskDefinition")
+	return definition.Get("containerDefinitions").Find("name", "app").Get("image").Text()
+}
