@@ -32,7 +32,7 @@ Settings are environment variables; docs/operations.md lists them all.
 
 func main() {
 	// Times in answers and logs are UTC, wherever a replica runs.
-	time.Local = time.UTC //nolint:reassign // Nothing has read it yet.
+	time.Local = time.UTC
 	flag.Usage = func() { fmt.Fprint(os.Stderr, usage) }
 	demo, showVersion := flag.Bool("demo", false, ""), flag.Bool("version", false, "")
 	flag.Parse()

@@ -62,10 +62,14 @@ func (ac *acceptance) applySaved(ctx context.Context, id string) error {
 		}}
 	}
 	// A preview that is bound to fail is not stored.
-	if saved.Preview == nil || ac.report.Refusal(ac.request.Allow) != nil {
-		return nil
+	if saved.Preview != nil && ac.report.Refusal(ac.request.Allow) == nil {
+		return ac.storePreview(ctx, saved.Preview)
 	}
-	preview, err := readDraft(saved.Preview)
+	return nil
+}
+
+func (ac *acceptance) storePreview(ctx context.Context, source []byte) error {
+	preview, err := readDraft(source)
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package deploy
 
 import (
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
@@ -10,20 +11,27 @@ import (
 
 var separators = strings.NewReplacer("_", "", "-", "")
 
-// Nearest is the name that a wrong one is most likely a typo of, or "" if none is close.
-func Nearest[T ~string](wrong T, names []T) T {
-	const longest = 300
-	if len(wrong) > longest {
+// Nearest is the choice that a wrong name most likely meant, or "" if none is close.
+// Letter case, hyphens and underscores do not count, so desired_count finds desiredCount.
+func Nearest[T ~string](wrong T, choices iter.Seq[T]) T {
+	const longestTypo = 100
+	if len(wrong) > longestTypo {
 		return ""
 	}
 	fold := func(name T) string { return separators.Replace(strings.ToLower(string(name))) }
-	nearest, least := T(""), len(wrong)/3+2
-	for _, name := range names {
-		if distance := levenshtein.ComputeDistance(fold(wrong), fold(name)); distance < least {
-			nearest, least = name, distance
+	typed := fold(wrong)
+	best, least := T(""), max(2, len(typed)/3)
+	for choice := range choices {
+		folded := fold(choice)
+		if len(folded) > len(typed)+least {
+			continue
+		}
+		distance := levenshtein.ComputeDistance(typed, folded)
+		if distance < len(typed) && (distance < least || distance == least && (best == "" || choice < best)) {
+			best, least = choice, distance
 		}
 	}
-	return nearest
+	return best
 }
 
 // Choices tells someone who gave a wrong name what there is to choose from.
@@ -32,7 +40,7 @@ func Choices[T ~string](wrong T, names []T) string {
 		return "there are none"
 	}
 	choices := "there is " + Listing(names)
-	if nearest := Nearest(wrong, names); nearest != "" {
+	if nearest := Nearest(wrong, slices.Values(names)); nearest != "" {
 		choices += fmt.Sprintf("; did you mean %q?", nearest)
 	}
 	return choices

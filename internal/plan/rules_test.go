@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"testing"
 
@@ -12,9 +13,7 @@ func TestEveryRuleIsForAFieldThatTheSDKHas(t *testing.T) {
 		"policies":         {Kind: awsschema.List, Item: awsschema.Request("PutScalingPolicy")},
 		"scheduledActions": {Kind: awsschema.List, Item: awsschema.Request("PutScheduledAction")},
 	}}
-	for name, member := range awsschema.Request("RegisterScalableTarget").Members {
-		scaling.Members[name] = member
-	}
+	maps.Copy(scaling.Members, awsschema.Request("RegisterScalableTarget").Members)
 	for _, kind := range []struct {
 		shape *awsschema.Shape
 		table table

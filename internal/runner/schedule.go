@@ -23,10 +23,13 @@ func (e *execution) runSteps() error {
 	if len(unfinished) == 0 {
 		return e.runGraph(e.stepsWhere(func(s *step) bool { return s.Cleanup }))
 	}
-	if e.run.Request.OnFailure != deploy.OnFailureRollbackAll || e.unpreempted.Err() != nil {
-		return nil
+	if e.run.Request.OnFailure == deploy.OnFailureRollbackAll && e.unpreempted.Err() == nil {
+		return e.rollAllBack()
 	}
+	return nil
+}
 
+func (e *execution) rollAllBack() error {
 	live := e.stepsWhere(func(s *step) bool {
 		return s.Status == deploy.StepSucceeded && s.Release != nil && s.Release.Undo != nil
 	})

@@ -9,6 +9,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -102,8 +103,8 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (_ *Server, err
 func (s *Server) Wait() error { return errors.Join(s.running.Wait(), s.close()) }
 
 func (s *Server) close() (err error) {
-	for i := len(s.closers) - 1; i >= 0; i-- {
-		err = errors.Join(err, s.closers[i]())
+	for _, closer := range slices.Backward(s.closers) {
+		err = errors.Join(err, closer())
 	}
 	return err
 }

@@ -132,12 +132,12 @@ func (r Response) Refused(status int, code string, mentions ...string) api.Probl
 	if problem.Code != code {
 		r.t.Fatalf("%s: got code %s, want %s: %s", r.what, problem.Code, code, r.Body)
 	}
-	said := problem.Detail
+	said := []string{problem.Detail}
 	for _, mistake := range problem.Errors {
-		said += "\n" + mistake.Path + ": " + mistake.Message
+		said = append(said, mistake.Path+": "+mistake.Message)
 	}
 	for _, text := range mentions {
-		if !strings.Contains(said, text) {
+		if !strings.Contains(strings.Join(said, "\n"), text) {
 			r.t.Errorf("%s: the problem does not mention %q: %s", r.what, text, said)
 		}
 	}

@@ -91,30 +91,13 @@ func (m *mistakes) mismatch(f field, want string) {
 	m.addf(f, "must be %s, not %s", want, got)
 }
 
-// nearest is the choice that a wrong name most likely meant, or "" if none is close.
-// Letter case, hyphens and underscores do not count, so desired_count finds desiredCount.
+// nearest spares the search once no more mistakes will be shown.
 func (m *mistakes) nearest(wrong string, choices iter.Seq[string]) string {
-	if m.full() || len(wrong) > maxQuoted {
+	if m.full() {
 		return ""
 	}
-	wrong = fold(wrong)
-	best, least := "", max(2, len(wrong)/3)
-	for choice := range choices {
-		folded := fold(choice)
-		if len(folded) > len(wrong)+least {
-			continue
-		}
-		distance := levenshtein.ComputeDistance(wrong, folded)
-		if distance < len(wrong) && (distance < least || distance == least && (best == "" || choice < best)) {
-			best, least = choice, distance
-		}
-	}
-	return best
+	return deploy.Nearest(wrong, choices)
 }
-
-var separators = strings.NewReplacer("_", "", "-", "")
-
-func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
 
 // didYouMean ends a message with a suggestion, if there is one.
 func didYouMean(name string) string {

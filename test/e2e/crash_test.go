@@ -152,7 +152,7 @@ func TestAResumedRunLeavesALaterHotfixAlone(t *testing.T) {
 		_, _ = w.Sim.Do("UpdateService", fmt.Sprintf(`{"cluster": "demo", "service": "shop", "taskDefinition": %s}`, hotfixed))
 	}})
 	w.Fail("deploys", st.Image("shop:2"), "rollout_superseded")
-	equal(t, "the hotfix", liveEnvironment(w, "shop", "LOG_LEVEL"), "debug")
+	equal(t, "the hotfix", shopEnvironment(w, "LOG_LEVEL"), "debug")
 	w.Succeed("applies", `{"allow": ["overwrite"]}`)
 }
 

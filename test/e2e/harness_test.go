@@ -153,9 +153,9 @@ func hotfix(w *st.World, service string, containerChanges ...string) {
 	w.Outside("UpdateService", fmt.Sprintf(`{"cluster": "demo", "service": %q, "taskDefinition": %s}`, service, arn))
 }
 
-func liveEnvironment(w *st.World, service, name string) string {
+func shopEnvironment(w *st.World, name string) string {
 	w.T.Helper()
-	return w.LiveDefinition(service).Get("containerDefinitions").Find("name", "app").Get("environment").Find("name", name).Get("value").Text()
+	return w.LiveDefinition("shop").Get("containerDefinitions").Find("name", "app").Get("environment").Find("name", name).Get("value").Text()
 }
 
 const (

@@ -166,7 +166,7 @@ func TestADeployStopsAtAHotfixUnlessItIsFromLive(t *testing.T) {
 	equal(t, "writes", w.Writes(), nil)
 
 	w.Succeed("deploys", `{"services": [{"name": "shop", "fromLive": true, "images": {"app": "`+st.Registry+`shop:2"}}]}`)
-	equal(t, "what runs", w.LiveImage("shop")+" "+liveEnvironment(w, "shop", "LOG_LEVEL"), "shop:2 debug")
+	equal(t, "what runs", w.LiveImage("shop")+" "+shopEnvironment(w, "LOG_LEVEL"), "shop:2 debug")
 	equal(t, "warnings", codes(w.Plan().Warnings), []string{"pin_overrides_spec"})
 }
 

@@ -30,7 +30,7 @@ func TestASpecEditKeepsTheDeployedImage(t *testing.T) {
 	w := running(t, shop())
 	w.Succeed("deploys", st.Image("shop:2"))
 	w.Apply(shopWith(debugLogs))
-	equal(t, "what runs", w.LiveImage("shop")+" "+liveEnvironment(w, "shop", "LOG_LEVEL"), "shop:2 debug")
+	equal(t, "what runs", w.LiveImage("shop")+" "+shopEnvironment(w, "LOG_LEVEL"), "shop:2 debug")
 
 	w.Succeed("applies", `{"resetPins": true}`)
 	equal(t, "after resetPins", w.LiveImage("shop"), "shop:1")
@@ -40,9 +40,9 @@ func TestADeployShipsNoPendingEdit(t *testing.T) {
 	w := running(t, shop())
 	w.PutSpec(shopWith(debugLogs))
 	w.Succeed("deploys", st.Image("shop:2"))
-	equal(t, "the edit before its apply", liveEnvironment(w, "shop", "LOG_LEVEL"), "")
+	equal(t, "the edit before its apply", shopEnvironment(w, "LOG_LEVEL"), "")
 	w.Succeed("applies", "")
-	equal(t, "what runs", w.LiveImage("shop")+" "+liveEnvironment(w, "shop", "LOG_LEVEL"), "shop:2 debug")
+	equal(t, "what runs", w.LiveImage("shop")+" "+shopEnvironment(w, "LOG_LEVEL"), "shop:2 debug")
 }
 
 func TestAnEditedImageReplacesALaterDeployOnlyWithConsent(t *testing.T) {

@@ -194,7 +194,7 @@ func TestPinsFollowTheirTable(t *testing.T) {
 			case "restart":
 				w.Succeed("restarts", named("shop"))
 			}
-			equal(t, "what runs", w.LiveImage("shop")+" "+liveEnvironment(w, "shop", "V"), m.current().image+" "+m.current().environment)
+			equal(t, "what runs", w.LiveImage("shop")+" "+shopEnvironment(w, "V"), m.current().image+" "+m.current().environment)
 			equal(t, "the current pin", w.Service("shop").Pin.RevisionARN, w.Live("shop").Get("taskDefinition").Text())
 		}
 		apply()

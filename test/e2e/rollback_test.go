@@ -20,7 +20,7 @@ func TestRollbacksStickAndGoBackOneReleaseEach(t *testing.T) {
 
 	w.Succeed("rollbacks", named("shop"))
 	w.Succeed("applies", "")
-	equal(t, "an edit that was rolled back", liveEnvironment(w, "shop", "LOG_LEVEL"), "")
+	equal(t, "an edit that was rolled back", shopEnvironment(w, "LOG_LEVEL"), "")
 	w.Succeed("rollbacks", named("shop"))
 	equal(t, "pins", pinTable(w, "shop"), "shop:2 reverted, shop:2 reverted, shop:1 current")
 
