@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/pinionhq/pinion/internal/cli/remote"
+	"github.com/pinionhq/pinion/internal/cli/view"
 )
 
 // Exit codes. Scripts depend on them.
@@ -50,21 +52,26 @@ func (s *session) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 		s.stderr.Error(strings.Join(strings.Fields(err.Error()), " "), "")
 		s.stderr.Linef("See: %s --help", cmd.CommandPath())
 	default:
-		s.report(err, "request")
+		s.report(err, "")
 	}
 	return exitRefused
 }
 
-// report prints an error. If it lists mistakes, they are in the named source.
-func (s *session) report(err error, source string) {
+// report prints an error. The mistakes that it lists are in the named file, or with "" in the request.
+func (s *session) report(err error, file string) {
 	problem, ok := errors.AsType[*remote.Problem](err)
 	if !ok {
 		s.stderr.Error(err.Error(), "")
 		return
 	}
 	message := problem.Detail
-	if len(problem.Errors) > 1 || len(problem.Errors) == 1 && (problem.Errors[0].Line > 0 || !strings.Contains(message, problem.Errors[0].Message)) {
-		s.stderr.Mistakes(source, problem.Errors)
+	// A problem's detail is often its first mistake, which is worth reading only once.
+	switch repeats := len(problem.Errors) > 0 && strings.Contains(message, problem.Errors[0].Message); {
+	case !repeats:
+		s.stderr.Mistakes(file, problem.Errors)
+	case file != "" || len(problem.Errors) > 1:
+		s.stderr.Mistakes(file, problem.Errors)
+		message = cmp.Or(file, "the request") + " has " + view.Count(len(problem.Errors), "mistake")
 	}
 	if problem.Status >= http.StatusInternalServerError && problem.RequestID != "" {
 		message += " [request " + problem.RequestID + "]"

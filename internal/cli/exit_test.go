@@ -35,7 +35,7 @@ func TestExitCodes(t *testing.T) {
 		code   int
 		says   string
 	}{
-		"a live release":          {"deploy -i a:1", releasing(stream(ended(api.RunStatusSucceeded))), exitOK, "service/shop/web: rolling out (1/2 running)"},
+		"a live release":          {"deploy -i a:1", releasing(stream(ended(api.RunStatusSucceeded))), exitOK, "service/shop/web: rolling out"},
 		"a staged release":        {"deploy -i a:1 --stage", releasing(stream(staged)), exitOK, "pinion apply --stack prod --pins-from r1"},
 		"a failed release":        {"deploy -i a:1", releasing(stream(failed)), exitRunFailed, "repeat the command with --allow"},
 		"a cancelled release":     {"deploy -i a:1", releasing(stream(ended(api.RunStatusCancelled))), exitRunFailed, "cancelled"},

@@ -33,7 +33,7 @@ func (s *session) unanswered(ctx context.Context, err error, advice string) erro
 		if !remote.IsOutage(err) && !errors.Is(err, remote.ErrUnreadable) {
 			return err
 		}
-		s.report(err, "request")
+		s.report(err, "")
 	}
 	s.stderr.Linef("%s", advice)
 	return &exitError{exitUnknown}
@@ -57,7 +57,7 @@ func (s *session) await(ctx context.Context, run api.Run, detach bool, wanted ap
 		if ctx.Err() != nil {
 			s.stderr.Linef("Detached. The run goes on.")
 		} else {
-			s.report(err, "request")
+			s.report(err, "")
 			s.stderr.Linef("The run's verdict is unknown; it may still be going.")
 		}
 		s.leave(run)

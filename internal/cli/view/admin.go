@@ -2,6 +2,7 @@ package view
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/pinionhq/pinion/api"
@@ -29,7 +30,7 @@ func (p *Printer) Stack(stack api.Stack) {
 		approval = "required"
 	}
 	if stack.DriftIntervalSeconds > 0 {
-		driftCheck = "every " + (time.Duration(stack.DriftIntervalSeconds) * time.Second).String()
+		driftCheck = "every " + span(time.Duration(stack.DriftIntervalSeconds)*time.Second)
 	}
 	p.Linef("Stack %s", strong.of(stack.Name))
 	facts := table{indent: "  "}
@@ -92,4 +93,15 @@ func (p *Printer) Webhooks(webhooks []api.Webhook) {
 		t.add(webhook.ID, webhook.URL, webhook.Format, joinOr(webhook.Events, "all"), joinOr(webhook.Stacks, "all"), webhook.LastError)
 	}
 	p.list(t, "No webhooks.")
+}
+
+// span writes a duration as one would type it: 5m, not 5m0s.
+func span(d time.Duration) string {
+	switch {
+	case d%time.Hour == 0:
+		return strings.TrimSuffix(d.String(), "0m0s")
+	case d%time.Minute == 0:
+		return strings.TrimSuffix(d.String(), "0s")
+	}
+	return d.String()
 }

@@ -16,6 +16,7 @@ func (p *Printer) Error(message, code string) {
 }
 
 // Mistakes prints what is wrong in a file, as file:line, which editors and CI systems link.
+// With no file there is no place, since the lines are of a request that nobody saw.
 func (p *Printer) Mistakes(file string, mistakes []api.Mistake) {
 	p.mistakes(file, bad.of("error"), mistakes)
 }
@@ -33,6 +34,10 @@ func (p *Printer) mistakes(file string, label Text, mistakes []api.Mistake) {
 		}
 		if mistake.Path != "" {
 			message = mistake.Path + ": " + message
+		}
+		if file == "" {
+			p.Linef("%s: %s", label, message)
+			continue
 		}
 		p.Linef("%s: %s: %s", strong.of(place), label, message)
 	}

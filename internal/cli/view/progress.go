@@ -43,21 +43,14 @@ func (l eventLog) Event(event api.Event) {
 	if event.Address != "" {
 		line = Textf("%s: %s", strong.of(event.Address), line)
 	}
-	if counts := event.Counts; counts != nil {
-		line = Textf("%s %s", line, faint.of("("+tally(*counts)+")"))
+	// The message has the other counts.
+	if counts := event.Counts; counts != nil && counts.Pending > 0 {
+		line = Textf("%s %s", line, faint.of(Textf("(%d pending)", counts.Pending)))
 	}
 	l.Linef("%s %s", faint.of(event.At.Local().Format(time.TimeOnly)), line)
 }
 
 func (eventLog) Close() {}
-
-func tally(counts api.Counts) string {
-	s := fmt.Sprintf("%d/%d running", counts.Running, counts.Desired)
-	if counts.Pending > 0 {
-		s += fmt.Sprintf(", %d pending", counts.Pending)
-	}
-	return s
-}
 
 // board keeps one row for each service at the foot of the terminal. Other events scroll by above it.
 type board struct {

@@ -22,11 +22,13 @@ func (p *Printer) Started(run api.Run) {
 func (p *Printer) Verdict(run api.Run) {
 	headline := Textf("%s on %s: %s", title(run), run.Stack, words(run.Status))
 	p.Linef("%s %s", toneOf(string(run.Status)).bold().of(headline), faint.of("(run "+run.ID+took(run)+")"))
+	var said api.RunError
 	if run.Error != nil {
-		p.Linef("  | %s %s", run.Error.Message, faint.of("("+run.Error.Code+")"))
+		said = *run.Error
+		p.Linef("  | %s %s", said.Message, faint.of("("+said.Code+")"))
 	}
 	for _, service := range run.Services {
-		p.cause(service)
+		p.cause(service, said)
 	}
 	for _, task := range run.Tasks {
 		p.failedTask(task)
@@ -42,15 +44,19 @@ func (p *Printer) Verdict(run api.Run) {
 	p.table(&outcomes)
 }
 
-// cause explains a service that has something to explain.
-func (p *Printer) cause(service api.ServiceResult) {
+// cause explains a service that has more to explain than the run's error has said.
+func (p *Printer) cause(service api.ServiceResult, said api.RunError) {
 	facts := table{indent: "    "}
-	facts.fact("reason", service.Reason)
+	if !strings.Contains(said.Message, service.Address+": "+service.Reason) {
+		facts.fact("reason", service.Reason)
+	}
 	for _, evidence := range service.Evidence {
 		facts.fact("evidence", evidence)
 	}
 	facts.fact("log stream", service.LogStream)
-	facts.fact("code", service.Code)
+	if service.Code != said.Code {
+		facts.fact("code", service.Code)
+	}
 	if len(facts.rows) == 0 || service.Outcome == api.ServiceResultOutcomeSkipped && service.Code == "" {
 		return
 	}
@@ -116,7 +122,7 @@ func (p *Printer) Runs(runs []api.Run) {
 
 func title(run api.Run) string {
 	if run.Staging {
-		return "Staging"
+		return "Staged deploy"
 	}
 	kind := []rune(cmp.Or(words(run.Kind), "run"))
 	return strings.ToUpper(string(kind[:1])) + string(kind[1:])
@@ -132,6 +138,9 @@ func took(run api.Run) string {
 func move(service api.ServiceResult) string {
 	if service.From == "" || service.To == "" || service.From == service.To {
 		return cmp.Or(service.To, service.From)
+	}
+	if service.Outcome == api.ServiceResultOutcomeRolledBack {
+		return "tried " + service.To + ", back on " + service.From
 	}
 	return service.From + " → " + service.To
 }

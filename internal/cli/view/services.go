@@ -1,6 +1,7 @@
 package view
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
@@ -68,6 +69,14 @@ func (p *Printer) Service(service api.Service) {
 	for _, drift := range service.Drift {
 		p.fields([]api.Field{{Path: drift.Path, Before: drift.Expected, After: drift.Live}})
 	}
+}
+
+func tally(counts api.Counts) string {
+	s := fmt.Sprintf("%d/%d running", counts.Running, counts.Desired)
+	if counts.Pending > 0 {
+		s += fmt.Sprintf(", %d pending", counts.Pending)
+	}
+	return s
 }
 
 func (t *table) pin(pin api.Pin) {
