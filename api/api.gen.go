@@ -607,6 +607,9 @@ type Field struct {
 	// Effect In place, by replacing tasks, or by re-creating the resource.
 	Effect FieldEffect `json:"effect,omitempty,omitzero"`
 
+	// Overwrites The change undoes someone else's, so it takes the overwrite consent.
+	Overwrites bool `json:"overwrites,omitempty,omitzero"`
+
 	// Path Example: taskDefinition.containerDefinitions[app].environment[LOG_LEVEL]
 	Path string `json:"path"`
 }

@@ -877,6 +877,7 @@ components:
         after: {description: Any JSON value; left out if unset.}
         cause: {type: string, enum: [spec, pin, drift]}
         effect: {type: string, enum: [update, roll, replace], description: "In place, by replacing tasks, or by re-creating the resource."}
+        overwrites: {type: boolean, description: "The change undoes someone else's, so it takes the overwrite consent."}
     Finding:
       type: object
       required: [code, address, message]

@@ -48,7 +48,7 @@ CREATE TABLE definitions (
 );
 
 -- The newest revision that Pinion registered for each content.
-CREATE TABLE revisions (
+CREATE TABLE registrations (
     account_id    text NOT NULL,
     region        text NOT NULL,
     family        text NOT NULL,
@@ -61,34 +61,38 @@ CREATE TABLE revisions (
 CREATE SEQUENCE pin_ranks;
 
 CREATE TABLE pins (
-    id           bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
-    stack        text NOT NULL,
-    address      text COLLATE "C" NOT NULL,
-    status       text NOT NULL,
-    rank         bigint NOT NULL DEFAULT nextval('pin_ranks'),
-    definition   text NOT NULL REFERENCES definitions,
-    revision_arn text NOT NULL,
-    images       jsonb NOT NULL,
-    deployed     jsonb,
-    staged       jsonb,
-    run_id       text NOT NULL,
-    shipped_by   text NOT NULL,
-    actor        text NOT NULL,
-    created_at   timestamptz NOT NULL DEFAULT now(),
+    id                  bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    stack               text NOT NULL,
+    address             text COLLATE "C" NOT NULL,
+    status              text NOT NULL,
+    -- The order in which pins shipped, which staging sets apart from their ids.
+    rank                bigint NOT NULL DEFAULT nextval('pin_ranks'),
+    definition_hash     text NOT NULL REFERENCES definitions,
+    revision_arn        text NOT NULL,
+    images              jsonb NOT NULL,
+    -- For each image that came from a deploy, the newest spec version at that time.
+    image_spec_versions jsonb,
+    -- The change that a staged pin carries. Null stands for its whole definition.
+    staged_images       jsonb,
+    run_id              text NOT NULL,
+    shipped_by          text NOT NULL,
+    actor               text NOT NULL,
+    created_at          timestamptz NOT NULL DEFAULT now(),
     FOREIGN KEY (stack, address) REFERENCES resources ON DELETE CASCADE
 );
 CREATE INDEX pins_by_service ON pins (stack, address, rank);
 CREATE INDEX pins_by_status ON pins (stack, address, status, rank);
 CREATE INDEX pins_by_run ON pins (run_id);
 CREATE INDEX pins_by_shipper ON pins (shipped_by);
-CREATE INDEX pins_by_definition ON pins (definition);
+CREATE INDEX pins_by_definition ON pins (definition_hash);
 
+-- What recent writes changed, to tell a lagging read from drift.
 CREATE TABLE traces (
     id         bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
     account_id text NOT NULL,
     region     text NOT NULL,
     address    text NOT NULL,
-    traces     json NOT NULL,
+    changes    json NOT NULL,
     at         timestamptz NOT NULL DEFAULT now()
 );
 CREATE INDEX traces_by_time ON traces (account_id, region, at);
@@ -133,6 +137,7 @@ CREATE TABLE runs (
     planned         boolean NOT NULL DEFAULT false,
     epoch           integer NOT NULL DEFAULT 0,
     lease_until     timestamptz,
+    -- When its job was last inserted; null until its turn comes.
     enqueued_at     timestamptz,
     created_at      timestamptz NOT NULL DEFAULT now(),
     queued_at       timestamptz,

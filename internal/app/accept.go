@@ -147,11 +147,16 @@ func (ac *acceptance) addRun(ctx context.Context, key, hash string) (deploy.Run,
 }
 
 func (ac *acceptance) preempt(ctx context.Context, by deploy.Run) error {
-	holders, err := ac.tx.HoldersOf(ctx, ac.stack, by.Request.Addresses())
+	services := by.Request.Addresses()
+	holders, err := ac.tx.HoldersOf(ctx, ac.stack, services)
 	cancellation := deploy.Cancellation{Reason: fmt.Sprintf("cancelled by %s's rollback, run %s", by.Actor, by.ID), Preempted: true}
-	for _, id := range holders {
-		if err == nil && id != by.ID {
-			err = ac.tx.Cancel(ctx, id, cancellation)
+	for _, holder := range holders {
+		// Cancelling a wider rollback would leave its other services on the release that it was to undo.
+		spared := holder.Kind == deploy.RunRollback && slices.ContainsFunc(holder.Claims, func(service deploy.Address) bool {
+			return !slices.Contains(services, service)
+		})
+		if err == nil && holder.ID != by.ID && !spared {
+			err = ac.tx.Cancel(ctx, holder.ID, cancellation)
 		}
 	}
 	return err

@@ -130,6 +130,9 @@ func (ac *acceptance) promoted(ctx context.Context, runID string) (map[deploy.Ad
 	offered := map[deploy.Address]deploy.Images{}
 	var shipped []string
 	for _, result := range run.Services {
+		if run.Request.WholeStack() && result.From == result.To {
+			continue // An apply lists every service, whatever someone has since deployed to it.
+		}
 		shipped = append(shipped, result.Address.Name())
 		for _, service := range ac.namesakes(result.Address) {
 			images := inRegistriesOf(result.Images, ac.current[service].Images)
@@ -139,6 +142,9 @@ func (ac *acceptance) promoted(ctx context.Context, runID string) (map[deploy.Ad
 			}
 			offered[service] = images
 		}
+	}
+	if len(shipped) == 0 {
+		return nil, invalid("fromRun", "run %s moved no service to another revision", runID)
 	}
 	if len(offered) == 0 {
 		return nil, invalid("fromRun", "stack %s has none of that run's services: %s", ac.stack, deploy.Listing(shipped))

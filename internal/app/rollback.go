@@ -126,7 +126,7 @@ func (ac *acceptance) undoRun(ctx context.Context, id string) error {
 			ac.request.Services = append(ac.request.Services, deploy.Selection{Address: service, Pins: []int64{target}})
 		}
 	}
-	if ac.request.WholeStack() {
+	if len(ac.request.Services) == 0 {
 		return deploy.Errorf(deploy.CodeNothingToRollBack, "no service is on a release of run %s that has an earlier one to go back to", id)
 	}
 	return nil

@@ -177,7 +177,7 @@ func (c *call) lockOrCreate(ctx context.Context, tx *postgres.Tx) (deploy.Stack,
 func needIdle(ctx context.Context, tx *postgres.Tx, stack string, services []deploy.Address) error {
 	holders, err := tx.HoldersOf(ctx, stack, services)
 	if len(holders) > 0 {
-		return deploy.Errorf(deploy.CodeStackBusy, "run %s has not ended; wait for it, or cancel it", holders[0])
+		return deploy.Errorf(deploy.CodeStackBusy, "run %s has not ended; wait for it, or cancel it", holders[0].ID)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/aws/aws-sdk-go-v2/aws/retry"
 	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
+	"github.com/aws/aws-sdk-go-v2/service/sts"
 	"github.com/aws/smithy-go"
 	smithyhttp "github.com/aws/smithy-go/transport/http"
 
@@ -41,7 +42,7 @@ func outcomeOf(err error) outcome {
 		return succeeded
 	case isAnswer && isThrottle(answer):
 		return throttled
-	case hasResponse && response.HTTPStatusCode() >= http.StatusInternalServerError:
+	case hasResponse && response.HTTPStatusCode() >= http.StatusInternalServerError, missedSTS(err):
 		return unanswered
 	case isAnswer, invalid, lacksCredentials(err), deploy.CodeOf(err) != "":
 		return refused
@@ -62,6 +63,17 @@ func lacksCredentials(err error) bool {
 	_, unsigned := errors.AsType[*v4.SigningError](err)
 	// The SDK has no type for a refresh that fails in the middle of a call.
 	return unretrieved || unsigned || strings.Contains(err.Error(), "get identity: ")
+}
+
+// missedSTS tells a role that could not be assumed just now from a server that has no keys,
+// which also ends in a request that goes nowhere: the one to the instance's metadata.
+func missedSTS(err error) bool {
+	_, unsent := errors.AsType[*smithyhttp.RequestSendError](err)
+	var innermost string
+	for call := new(smithy.OperationError); errors.As(err, &call); err = call.Err {
+		innermost = call.ServiceID
+	}
+	return unsent && innermost == sts.ServiceID
 }
 
 func is(err error, refusals ...refusal) bool {

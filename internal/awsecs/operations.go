@@ -61,6 +61,7 @@ var (
 	// What a service or task needs may be seconds old.
 	launchDelays = []refusal{
 		linkedRole, newProvider,
+		{message: "TaskDefinition not found"},
 		{message: "capacity provider that is not associated with the cluster"},
 		{message: "does not have an associated load balancer"},
 		{message: "verify that the ECS service role being passed has the proper permissions"},
@@ -121,7 +122,10 @@ var operations = map[string]operation{
 		quota: serviceWrites, send: toECS((*ecs.Client).DeleteService), done: []refusal{noCluster, noService, inactiveService},
 		notYet: []refusal{{message: "while deployments are active"}, {message: "has a dependent object"}},
 	},
-	"RunTask":       {quota: taskLaunches, send: toECS((*ecs.Client).RunTask), notYet: append([]refusal{noCluster}, launchDelays...)},
+	"RunTask": {
+		quota: taskLaunches, send: toECS((*ecs.Client).RunTask),
+		notYet: append([]refusal{noCluster, {message: "provisioning capacity limit exceeded"}}, launchDelays...),
+	},
 	"TagResource":   {quota: tagWrites, send: toECS((*ecs.Client).TagResource)},
 	"UntagResource": {quota: tagWrites, send: toECS((*ecs.Client).UntagResource)},
 

@@ -104,6 +104,9 @@ func attachedTo[T any](
 	var token *string
 	for range len(ids) / 2 {
 		items, next, err := page(ctx, nil, token)
+		if is(err, refusal{code: "FailedResourceAccessException"}) {
+			break // The alarm that cannot be read may be someone else's.
+		}
 		if all, token = append(all, items...), next; err != nil || aws.ToString(next) == "" {
 			return all, err
 		}

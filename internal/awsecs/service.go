@@ -78,16 +78,13 @@ func (r *reading) currentRevision(ctx context.Context, service types.Service) (s
 		}
 		return aws.ToString(revisions[0].Arn), nil
 	}
-	output, err := read(ctx, r.Client, r.ecs.ListServiceDeployments, &ecs.ListServiceDeploymentsInput{Cluster: service.ClusterArn, Service: service.ServiceName})
-	if err != nil {
-		return "", err
-	}
-	for _, deployment := range output.ServiceDeployments {
-		if !pastDeploymentOf(deployment).IsRollback() {
-			return aws.ToString(deployment.TargetServiceRevisionArn), nil
+	history, err := r.History(ctx, deploy.KindService.At(deploy.NameOf(aws.ToString(service.ClusterArn)), aws.ToString(service.ServiceName)))
+	for _, past := range history {
+		if !past.IsRollback() {
+			return past.ServiceRevisionARN, nil
 		}
 	}
-	return "", nil
+	return "", err
 }
 
 func (r *reading) addRevisionMembers(ctx context.Context, services map[string]deploy.Resource, byRevision map[string]string) error {
@@ -172,19 +169,27 @@ func (c *Client) Services(ctx context.Context, cluster string) ([]deploy.Address
 	return services, err
 }
 
-// History gives a service's latest deployments, newest first.
+// History gives a service's deployments, newest first. ECS promises no order, so it reads them all.
 func (c *Client) History(ctx context.Context, service deploy.Address) ([]deploy.PastDeployment, error) {
-	output, err := read(ctx, c, c.ecs.ListServiceDeployments, &ecs.ListServiceDeploymentsInput{Cluster: new(service.Cluster()), Service: new(service.Name())})
+	var history []deploy.PastDeployment
+	err := eachPage(func(token *string) (*string, error) {
+		output, err := read(ctx, c, c.ecs.ListServiceDeployments, &ecs.ListServiceDeploymentsInput{
+			Cluster: new(service.Cluster()), Service: new(service.Name()), MaxResults: aws.Int32(100), NextToken: token,
+		})
+		if err != nil {
+			return nil, err
+		}
+		for _, d := range output.ServiceDeployments {
+			history = append(history, deploy.PastDeployment{
+				Status: string(d.Status), Reason: aws.ToString(d.StatusReason), CreatedAt: instant(d.CreatedAt),
+				ServiceRevisionARN: aws.ToString(d.TargetServiceRevisionArn),
+			})
+		}
+		return output.NextToken, nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	var history []deploy.PastDeployment
-	for _, deployment := range output.ServiceDeployments {
-		history = append(history, pastDeploymentOf(deployment))
-	}
+	slices.SortStableFunc(history, func(a, b deploy.PastDeployment) int { return b.CreatedAt.Compare(a.CreatedAt) })
 	return history, nil
-}
-
-func pastDeploymentOf(d types.ServiceDeploymentBrief) deploy.PastDeployment {
-	return deploy.PastDeployment{Status: string(d.Status), Reason: aws.ToString(d.StatusReason), CreatedAt: instant(d.CreatedAt)}
 }

@@ -24,6 +24,20 @@ func (c *Client) Tasks(ctx context.Context, cluster string, arns ...string) ([]d
 	return tasks, onlyMissing("DescribeTasks", output.Failures)
 }
 
+// RunningTasks lists the ARNs of the tasks with this startedBy that have not been told to stop.
+func (c *Client) RunningTasks(ctx context.Context, cluster, startedBy string) ([]string, error) {
+	var arns []string
+	err := eachPage(func(token *string) (*string, error) {
+		output, err := read(ctx, c, c.ecs.ListTasks, &ecs.ListTasksInput{Cluster: &cluster, StartedBy: &startedBy, NextToken: token})
+		if err != nil {
+			return nil, err
+		}
+		arns = append(arns, output.TaskArns...)
+		return output.NextToken, nil
+	})
+	return arns, err
+}
+
 // StoppedTasks reads a sample of a service's stopped tasks.
 func (c *Client) StoppedTasks(ctx context.Context, service deploy.Address) ([]deploy.LiveTask, error) {
 	const enough = 300

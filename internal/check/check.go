@@ -14,7 +14,7 @@ import (
 )
 
 // The codes of this package's problems. Warnings about uncertain behaviour have
-// deploy.CodeUnconfirmedAWSBehavior.
+// deploy.CodeAWSMayRefuse.
 const (
 	CodeInvalidTaskDefinition   deploy.Code = "invalid_task_definition"
 	CodeInvalidService          deploy.Code = "invalid_service"
@@ -103,7 +103,7 @@ func (f field) refuse(format string, args ...any) {
 
 func (f field) doubt(format string, args ...any) {
 	f.report.Warnings = append(f.report.Warnings,
-		deploy.Finding{Code: deploy.CodeUnconfirmedAWSBehavior, Path: f.path, Message: fmt.Sprintf(format, args...)})
+		deploy.Finding{Code: deploy.CodeAWSMayRefuse, Path: f.path, Message: fmt.Sprintf(format, args...)})
 }
 
 // require refuses a field that is missing, and reports whether it is there.

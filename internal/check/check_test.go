@@ -55,7 +55,7 @@ func wantPaths(t *testing.T, report check.Report, want string) {
 	}
 	for _, warning := range report.Warnings {
 		got = append(got, warning.Path+"?")
-		if warning.Code != deploy.CodeUnconfirmedAWSBehavior {
+		if warning.Code != deploy.CodeAWSMayRefuse {
 			t.Errorf("warning %v has the wrong code", warning)
 		}
 	}

@@ -28,12 +28,6 @@ func Repository(image string) string {
 	return named.Name()
 }
 
-// RepositoryPath is an image's repository without the registry host.
-func RepositoryPath(image string) string {
-	_, path, _ := strings.Cut(Repository(image), "/")
-	return path
-}
-
 // InRegistryOf is image as it is named in the registry that other comes from.
 func InRegistryOf(image, other string) string {
 	source, sourceErr := reference.ParseNormalizedNamed(image)

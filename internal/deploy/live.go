@@ -146,9 +146,11 @@ type ServiceEvent struct {
 
 // PastDeployment is an entry of ECS's deployment history, which outlives a Deployment.
 type PastDeployment struct {
-	Status    string
-	Reason    string
-	CreatedAt time.Time
+	Status string
+	Reason string
+	// ServiceRevisionARN is ECS's snapshot of the service that the deployment was to reach.
+	ServiceRevisionARN string
+	CreatedAt          time.Time
 }
 
 // IsRollback reports whether ECS undid the deployment, or tried to.

@@ -110,7 +110,7 @@ type Standing struct {
 	Previous int64 `json:"previous"`
 	// Latest is the newest pin that was rolled out and not reverted, whatever came of it.
 	Latest int64 `json:"latest"`
-	// Unsettled is set while a rollout is unfinished, or after one was left failed.
+	// Unsettled is set while a deploy or a rollout is unfinished, or after a rollout was left failed.
 	Unsettled bool `json:"unsettled"`
 }
 

@@ -79,7 +79,7 @@ type Request struct {
 }
 
 // WholeStack reports whether the request applies the spec.
-func (r Request) WholeStack() bool { return len(r.Services) == 0 }
+func (r Request) WholeStack() bool { return r.Kind == RunApply && len(r.Services) == 0 }
 
 // Urgent reports whether the request goes ahead of others.
 func (r Request) Urgent() bool { return r.Kind == RunRollback }

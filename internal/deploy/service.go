@@ -16,12 +16,11 @@ type Service struct {
 	ObservedAt *time.Time
 }
 
-// Health sums a service up.
+// Health sums a service up. It is "unknown" until the service is first read.
 type Health string
 
 // HealthDegraded is a completed rollout that runs fewer tasks than it should.
 const (
-	HealthUnknown   Health = "unknown"
 	HealthHealthy   Health = "healthy"
 	HealthDeploying Health = "deploying"
 	HealthDegraded  Health = "degraded"

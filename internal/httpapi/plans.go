@@ -41,7 +41,10 @@ func planOf(p deploy.SavedPlan) api.Plan {
 }
 
 func fieldOf(f deploy.Field) api.Field {
-	return api.Field{Path: f.Path, Before: f.Before.Raw(), After: f.After.Raw(), Cause: api.FieldCause(f.Cause), Effect: api.FieldEffect(f.Effect)}
+	return api.Field{
+		Path: f.Path, Before: f.Before.Raw(), After: f.After.Raw(),
+		Cause: api.FieldCause(f.Cause), Effect: api.FieldEffect(f.Effect), Overwrites: f.Overwrites,
+	}
 }
 
 func findingOf(f deploy.Finding) api.Finding {

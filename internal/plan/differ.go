@@ -39,7 +39,7 @@ func (t table) diff(before, after doc.Value) differences {
 	maps.Copy(all, to)
 	var diffs differences
 	for _, path := range slices.Sorted(maps.Keys(all)) {
-		if !from[path].value.Equal(to[path].value) {
+		if !all[path].rule.equal(from[path].value, to[path].value) {
 			diffs = append(diffs, difference{
 				path: path, before: from[path].value, after: to[path].value,
 				fallback: all[path].rule.Default, effect: all[path].effect, cause: deploy.CauseSpec,

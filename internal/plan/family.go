@@ -83,6 +83,9 @@ func (p *planner) planFamily(definition doc.Value, used, revised bool) deploy.Ch
 			return change
 		}
 	}
+	if found.ARN != "" && found.ARN == record.Revision {
+		found.Definition = record.Applied() // Tags that others have added since are theirs.
+	}
 	current := found.Active && definitionRules.same(found.Definition, definition)
 	switch {
 	case !record.Owned() && found.Active && !p.stored.Registered[address]:

@@ -63,8 +63,10 @@ type planner struct {
 func (p *planner) planStack() {
 	spec := p.stored.Spec.Spec
 	p.declared, p.attached = declarations(spec), map[deploy.Address][]string{}
-	for _, address := range slices.Sorted(maps.Keys(p.stored.Foreign)) {
-		p.ownedElsewhere(address)
+	for _, address := range spec.Addresses() {
+		if p.stored.Foreign[address] != "" {
+			p.ownedElsewhere(address)
+		}
 	}
 
 	for _, provider := range spec.CapacityProviders {
@@ -147,6 +149,9 @@ func (p *planner) stepsOf(addresses ...deploy.Address) []int {
 
 // addChange shows a change, and asks for the consent that it takes.
 func (p *planner) addChange(change deploy.Change) {
+	if p.stored.Foreign[change.Address] != "" {
+		return // It is a problem already, and its fields are not this stack's to see.
+	}
 	if change.Fields == nil {
 		change.Fields = []deploy.Field{}
 	}

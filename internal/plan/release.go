@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 	"strings"
@@ -199,7 +200,7 @@ func summary(r *release, release *deploy.Release) string {
 }
 
 func updateInput(address deploy.Address, settings doc.Value, forced bool) doc.Value {
-	input := settings.With("cluster", address.Cluster()).With("service", address.Name())
+	input := naming(address, settings)
 	if forced {
 		input = input.With("forceNewDeployment", true)
 	}
@@ -273,7 +274,7 @@ func (p *planner) needOurController(r *release) {
 
 func (p *planner) taskLaunch(r *release, task deploy.OneOffTask) *deploy.TaskLaunch {
 	p.hasContainers(r.address, r.goal.Definition, deploy.Images{task.Container: ""})
-	input := r.wanted.Pick("launchType", "capacityProviderStrategy", "platformVersion", "networkConfiguration", "enableECSManagedTags")
+	input := r.wanted.Pick("launchType", "capacityProviderStrategy", "platformVersion", "networkConfiguration", "volumeConfigurations", "enableECSManagedTags")
 	// distinctInstance would keep the task off every instance that runs the service.
 	input = input.With("placementConstraints", r.wanted.Get("placementConstraints").Map(func(constraint doc.Value) doc.Value {
 		if constraint.Get("type").Text() != "memberOf" {
@@ -293,7 +294,9 @@ func (p *planner) taskLaunch(r *release, task deploy.OneOffTask) *deploy.TaskLau
 	if len(task.Command) > 0 {
 		input = input.With("overrides.containerOverrides", []any{doc.Object{"name": task.Container, "command": task.Command}})
 	}
-	return &deploy.TaskLaunch{Container: task.Container, Input: input.With("cluster", r.address.Cluster()).With("startedBy", "pinion")}
+	// A later run finds the task by this, which ECS holds to 128 characters.
+	startedBy := fmt.Sprintf("%.128s", "pinion/"+r.address.Name())
+	return &deploy.TaskLaunch{Container: task.Container, Input: input.With("cluster", r.address.Cluster()).With("startedBy", startedBy)}
 }
 
 // connectProtocolChanges lists the Service Connect ports whose protocol the goal changes, which ECS refuses.

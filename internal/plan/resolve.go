@@ -171,7 +171,9 @@ func (p *planner) resolveDeploy(selection deploy.Selection, current deploy.Pin, 
 	case selection.FromLive:
 		base = running
 	case selection.Definition.Exists():
-		base = deploy.Revision{Definition: selection.Definition}
+		if base = (deploy.Revision{Definition: selection.Definition}); !p.mayUse(selection.Address, deploy.FamilyAddress(base.Definition)) {
+			return goal{}, false
+		}
 	case selection.Revision != "":
 		var found bool
 		if base, found = p.namedRevision(selection.Address, selection.Revision); !found {
@@ -180,9 +182,6 @@ func (p *planner) resolveDeploy(selection deploy.Selection, current deploy.Pin, 
 	}
 	if !p.hasContainers(selection.Address, base.Definition, selection.Images) {
 		return goal{}, false
-	}
-	if family := deploy.FamilyAddress(base.Definition); p.stored.Foreign[family] != "" {
-		p.ownedElsewhere(family)
 	}
 
 	g := toward(withImages(base, selection.Images), current, deploy.CausePin)
@@ -237,7 +236,7 @@ func (p *planner) deployedNow(current deploy.Pin, definition doc.Value) map[stri
 }
 
 func (p *planner) namedRevision(service deploy.Address, reference string) (deploy.Revision, bool) {
-	if !p.isLocal(service, reference) {
+	if !p.isLocal(service, reference) || !p.mayUse(service, deploy.KindTaskDefinition.At(deploy.FamilyOf(reference))) {
 		return deploy.Revision{}, false
 	}
 	revision, read := p.definition(reference)
@@ -245,6 +244,16 @@ func (p *planner) namedRevision(service deploy.Address, reference string) (deplo
 		p.problem(deploy.CodeRevisionNotFound, service, "task definition %s does not exist", reference)
 	}
 	return revision, revision.ARN != ""
+}
+
+// mayUse refuses another stack's family to a service that is not on it already.
+func (p *planner) mayUse(service, family deploy.Address) bool {
+	running, pinned := p.live.Resources[service].Service.RevisionARN, p.stored.Current[service].RevisionARN
+	if p.stored.Foreign[family] == "" || deploy.FamilyOf(running) == family.Name() || deploy.FamilyOf(pinned) == family.Name() {
+		return true
+	}
+	p.ownedElsewhere(family)
+	return false
 }
 
 func (p *planner) hasContainers(service deploy.Address, definition doc.Value, images deploy.Images) bool {

@@ -48,9 +48,18 @@ type rule struct {
 	Key string
 	// Resolved fields are sent as a name and read back as an ARN that does not hold it.
 	Resolved bool
+	// NameOrARN fields take either, and a name equals any ARN that ends in it. Two ARNs must match in full.
+	NameOrARN bool
 	// Canon picks one of several spellings.
 	Canon    func(doc.Value) doc.Value
 	OnChange effect
+}
+
+func (r rule) equal(a, b doc.Value) bool {
+	if r.NameOrARN && isARN(a) != isARN(b) {
+		return bareName(a).Equal(bareName(b))
+	}
+	return a.Equal(b)
 }
 
 // table holds the rules for one kind of resource.

@@ -21,8 +21,8 @@ var definitionRules = newTable(tagRules, []rule{
 	{Path: "memory", Canon: inUnits(check.MemoryMiB)},
 	{Path: "networkMode", Default: "bridge"},
 	{Path: "enableFaultInjection", Default: false},
-	{Path: "executionRoleArn", Default: "", Canon: bareName},
-	{Path: "taskRoleArn", Default: "", Canon: bareName},
+	{Path: "executionRoleArn", Default: "", NameOrARN: true},
+	{Path: "taskRoleArn", Default: "", NameOrARN: true},
 	{Path: "requiresCompatibilities", Unordered: true},
 	{Path: "placementConstraints", Unordered: true},
 	{Path: "proxyConfiguration.type", Default: "APPMESH"},
@@ -56,8 +56,11 @@ var definitionRules = newTable(tagRules, []rule{
 	{Path: "containerDefinitions[].restartPolicy.restartAttemptPeriod", Default: 300},
 })
 
-// ContentKey is equal for task definitions that ECS would run alike.
+// ContentKey is equal only for task definitions that ECS would run alike.
 func ContentKey(definition doc.Value) string { return definitionRules.normalise(definition).Hash() }
+
+// SameDefinition reports whether two task definitions say the same, as sent or as AWS spells them back.
+func SameDefinition(a, b doc.Value) bool { return definitionRules.same(a, b) }
 
 // CompareDefinitions lists how one task definition differs from another.
 func CompareDefinitions(before, after doc.Value) []deploy.Field {

@@ -258,11 +258,12 @@ func (p *planner) warnOfLostScaling(service deploy.Address, declared bool) {
 }
 
 func deleteService(address deploy.Address) deploy.Write {
-	return deploy.Write{Call: call("DeleteService", serviceKey(address).With("force", true)), Until: deploy.UntilGone}
+	return deploy.Write{Call: call("DeleteService", naming(address, doc.Of(doc.Object{"force": true}))), Until: deploy.UntilGone}
 }
 
-func serviceKey(address deploy.Address) doc.Value {
-	return doc.Of(doc.Object{"cluster": address.Cluster(), "service": address.Name()})
+// naming adds to a request the members that say which service it is for.
+func naming(service deploy.Address, request doc.Value) doc.Value {
+	return request.With("cluster", service.Cluster()).With("service", service.Name())
 }
 
 func call(operation string, input any) deploy.Call {
@@ -315,5 +316,18 @@ func (p *planner) warnOfOverrides(r *release, declared doc.Value) {
 	if diffs := definitionRules.diff(pinned, declared); len(diffs) > 0 {
 		p.warn(deploy.CodePinOverridesSpec, r.address,
 			"its pin differs from the spec in %s; the next edit of the task definition, or resetPins, restores the spec's", diffs.paths())
+	}
+	current := p.stored.Current[r.address].Definition
+	basis := withImages(deploy.Revision{Definition: r.ledger.Before.Basis}, deploy.ImagesOf(current)).Definition
+	changing := definitionRules.diff(current, r.goal.Definition)
+	if len(changing) > 0 && current.Exists() {
+		if lost := definitionRules.diff(current, basis).where(func(d difference) bool { return changing.has(d.path) }); len(lost) > 0 {
+			p.warn(deploy.CodeSpecOverridesPin, r.address,
+				"a deploy or rollback changed %s, and this restores the spec's; put in the spec what is to stay", lost.paths())
+		}
+	}
+	if slices.Contains(r.ledger.Before.Unsettled, r.running.ARN) && !definitionRules.same(r.running.Definition, r.goal.Definition) {
+		p.warn(deploy.CodeUnfinishedRelease, r.address,
+			"a run that did not succeed left it on %s, and this takes it off; to keep that revision, deploy it first", deploy.NameOf(r.running.ARN))
 	}
 }

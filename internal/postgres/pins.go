@@ -17,9 +17,9 @@ func currentPinOf(alias string) string {
 
 var (
 	pinColumns = "SELECT p.id, p.address, p.status, p.id IS NOT DISTINCT FROM " + currentPinOf("p") +
-		", p.rank, p.revision_arn, p.images, p.deployed, p.staged, p.run_id, p.actor, p.created_at, "
+		", p.rank, p.revision_arn, p.images, p.image_spec_versions, p.staged_images, p.run_id, p.actor, p.created_at, "
 	selectPins      = pinColumns + "'null'::json FROM pins p"
-	selectWholePins = pinColumns + "(SELECT document FROM definitions WHERE hash = p.definition) FROM pins p"
+	selectWholePins = pinColumns + "(SELECT document FROM definitions WHERE hash = p.definition_hash) FROM pins p"
 	isCurrentPin    = "p.id IN (SELECT " + currentPinOf("r") + " FROM resources r WHERE r.stack = $1 AND " + isService +
 		" AND ($2::text[] IS NULL OR r.address = ANY($2)))"
 )
@@ -46,7 +46,7 @@ func (q Queries) CurrentPins(ctx context.Context, stack string, only []deploy.Ad
 	return indexed(pins, addressOf), err
 }
 
-func (q Queries) currentPins(ctx context.Context, stack string, only []deploy.Address) (map[deploy.Address]deploy.Pin, error) {
+func (q Queries) currentWholePins(ctx context.Context, stack string, only []deploy.Address) (map[deploy.Address]deploy.Pin, error) {
 	pins, err := all(ctx, q, scanPin, selectWholePins+" WHERE "+isCurrentPin, stack, only)
 	return indexed(pins, addressOf), err
 }
@@ -81,10 +81,13 @@ func (q Queries) Standing(ctx context.Context, stack string, services []deploy.A
 		SELECT r.address, json_build_object(
 			'current', c.id,
 			'previous', (
-				SELECT id FROM pins WHERE stack = r.stack AND address = r.address AND status = 'good' AND definition <> c.definition
+				SELECT id FROM pins WHERE stack = r.stack AND address = r.address AND status = 'good' AND definition_hash <> c.definition_hash
 				ORDER BY rank DESC LIMIT 1),
 			'latest', latest.id,
-			'unsettled', r.record->'unsettled' IS NOT NULL OR latest.status = 'pending')
+			'unsettled', r.record->'unsettled' IS NOT NULL OR latest.status = 'pending' OR EXISTS (
+				SELECT FROM runs JOIN run_services s ON s.run_seq = runs.seq AND s.address = r.address
+				WHERE runs.stack = r.stack AND runs.status = 'running' AND runs.kind IN ('deploy', 'apply') AND runs.claims IS NOT NULL
+				AND runs.request->'stage' IS NULL AND s.result->'outcome' IS NULL))
 		FROM resources r JOIN pins c ON c.id = `+currentPinOf("r")+`, LATERAL (
 			SELECT id, status FROM pins WHERE stack = r.stack AND address = r.address AND status IN ('good', 'pending', 'failed')
 			ORDER BY rank DESC LIMIT 1) latest
@@ -105,7 +108,7 @@ func (tx *Tx) AddPin(ctx context.Context, stack string, pin deploy.Pin) (id int6
 		return 0, err
 	}
 	err = tx.db.QueryRow(ctx, `
-		INSERT INTO pins (stack, address, status, definition, revision_arn, images, deployed, staged, run_id, shipped_by, actor)
+		INSERT INTO pins (stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, run_id, shipped_by, actor)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10) RETURNING id`,
 		stack, pin.Address, pin.Status, hash, pin.RevisionARN, deploy.ImagesOf(pin.Definition), pin.Deployed, pin.Staged, pin.RunID, pin.Actor).Scan(&id)
 	return id, err
@@ -118,7 +121,7 @@ func (tx *Tx) ShipPin(ctx context.Context, pin deploy.Pin) error {
 		return err
 	}
 	tag, err := tx.db.Exec(ctx, `
-		UPDATE pins SET status = 'pending', rank = DEFAULT, definition = $2, revision_arn = $3, images = $4, deployed = $5, shipped_by = $6
+		UPDATE pins SET status = 'pending', rank = DEFAULT, definition_hash = $2, revision_arn = $3, images = $4, image_spec_versions = $5, shipped_by = $6
 		WHERE id = $1 AND status = 'staged'`,
 		pin.ID, hash, pin.RevisionARN, deploy.ImagesOf(pin.Definition), pin.Deployed, pin.RunID)
 	if err == nil && tag.RowsAffected() == 0 {

@@ -76,11 +76,18 @@ func (tx *Tx) announce(ctx context.Context, id, message string) (deploy.Run, err
 	return run, tx.notify(ctx, run.Notice())
 }
 
+// Holder is a queued or running run. Its Claims are nil if it claims the whole stack.
+type Holder struct {
+	ID     string
+	Kind   deploy.RunKind
+	Claims []deploy.Address
+}
+
 // HoldersOf locks the queued and running runs that claim any of the services, or any at all for nil.
 // Their pins then stay as they are until the transaction ends.
-func (tx *Tx) HoldersOf(ctx context.Context, stack string, services []deploy.Address) ([]string, error) {
-	return all(ctx, tx.Queries, pgx.RowTo[string], `
-		SELECT id FROM runs WHERE stack = $1 AND status IN ('queued', 'running') AND (claims IS NULL OR $2::text[] IS NULL OR claims && $2)
+func (tx *Tx) HoldersOf(ctx context.Context, stack string, services []deploy.Address) ([]Holder, error) {
+	return all(ctx, tx.Queries, pgx.RowToStructByPos[Holder], `
+		SELECT id, kind, claims FROM runs WHERE stack = $1 AND status IN ('queued', 'running') AND (claims IS NULL OR $2::text[] IS NULL OR claims && $2)
 		ORDER BY position DESC FOR NO KEY UPDATE`, stack, services)
 }
 

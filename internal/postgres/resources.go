@@ -28,7 +28,7 @@ func (s *Store) Stored(ctx context.Context, stack deploy.Stack, need Need) (depl
 		if stored.Records, err = tx.Records(ctx, stack.Name, need.Only); err != nil {
 			return err
 		}
-		if stored.Current, err = tx.currentPins(ctx, stack.Name, need.Only); err != nil {
+		if stored.Current, err = tx.currentWholePins(ctx, stack.Name, need.Only); err != nil {
 			return err
 		}
 		if stored.Named, err = tx.pinsByID(ctx, stack.Name, need.Pins); err != nil {
@@ -112,7 +112,7 @@ func (tx *Tx) AddTraces(ctx context.Context, target deploy.Target, address deplo
 	if len(traces) == 0 {
 		return nil
 	}
-	return tx.exec(ctx, "INSERT INTO traces (account_id, region, address, traces) VALUES ($1, $2, $3, $4)", target.AccountID, target.Region, address, traces)
+	return tx.exec(ctx, "INSERT INTO traces (account_id, region, address, changes) VALUES ($1, $2, $3, $4)", target.AccountID, target.Region, address, traces)
 }
 
 // traces dates each by this process's clock, which need not agree with Postgres's.
@@ -127,7 +127,7 @@ func (q Queries) traces(ctx context.Context, target deploy.Target, window time.D
 			found[address] = append(found[address], trace)
 		}
 		return address, err
-	}, "SELECT address, traces, now() - at FROM traces WHERE account_id = $1 AND region = $2 AND at > now() - $3::interval ORDER BY id",
+	}, "SELECT address, changes, now() - at FROM traces WHERE account_id = $1 AND region = $2 AND at > now() - $3::interval ORDER BY id",
 		target.AccountID, target.Region, window)
 	return found, err
 }

@@ -14,7 +14,7 @@ var prunings = []struct{ table, expired string }{
 		) newer) < 10)`},
 	{"runs", "finished_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE run_id = t.id OR shipped_by = t.id)"},
 	{"plans", "created_at < now() - least($1::interval, '7 days') AND NOT EXISTS (SELECT FROM runs WHERE plan_id = t.id AND plan_id <> '')"},
-	{"definitions", "used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE definition = t.hash)"},
+	{"definitions", "used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE definition_hash = t.hash)"},
 	{"traces", "at < now() - least($1::interval, '1 hour')"},
 }
 

@@ -20,7 +20,7 @@ type Registration struct {
 func (q Queries) Registration(ctx context.Context, target deploy.Target, family deploy.Address, contentKey string) (Registration, error) {
 	var r Registration
 	err := q.db.QueryRow(ctx,
-		"SELECT arn, now() - registered_at FROM revisions WHERE account_id = $1 AND region = $2 AND family = $3 AND content_key = $4",
+		"SELECT arn, now() - registered_at FROM registrations WHERE account_id = $1 AND region = $2 AND family = $3 AND content_key = $4",
 		target.AccountID, target.Region, family, contentKey).Scan(&r.ARN, &r.Age)
 	if errors.Is(err, pgx.ErrNoRows) {
 		return r, nil
@@ -31,7 +31,7 @@ func (q Queries) Registration(ctx context.Context, target deploy.Target, family 
 // AddRegistration remembers a new revision, so that equal content can reuse it.
 func (tx *Tx) AddRegistration(ctx context.Context, target deploy.Target, family deploy.Address, contentKey, arn string) error {
 	return tx.exec(ctx, `
-		INSERT INTO revisions (account_id, region, family, content_key, arn) VALUES ($1, $2, $3, $4, $5)
+		INSERT INTO registrations (account_id, region, family, content_key, arn) VALUES ($1, $2, $3, $4, $5)
 		ON CONFLICT (account_id, region, family, content_key) DO UPDATE SET arn = $5, registered_at = now()`,
 		target.AccountID, target.Region, family, contentKey, arn)
 }
@@ -39,6 +39,6 @@ func (tx *Tx) AddRegistration(ctx context.Context, target deploy.Target, family 
 func (q Queries) registeredFamilies(ctx context.Context, target deploy.Target, among []deploy.Address) (map[deploy.Address]bool, error) {
 	return byAddress[bool](ctx, q, `
 		SELECT wanted, true FROM unnest($3::text[]) wanted
-		WHERE EXISTS (SELECT FROM revisions WHERE account_id = $1 AND region = $2 AND family = wanted)`,
+		WHERE EXISTS (SELECT FROM registrations WHERE account_id = $1 AND region = $2 AND family = wanted)`,
 		target.AccountID, target.Region, among)
 }

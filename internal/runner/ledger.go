@@ -53,10 +53,15 @@ func (s *step) unsettled() []string {
 // movePins does to the service's pins what a release does as it begins.
 func (s *step) movePins(ctx context.Context, tx *postgres.Tx) (err error) {
 	move := s.Release.Pin
-	if move.Displaces {
-		if err := tx.DisplacePins(ctx, s.run.Stack, s.Address, move.Change); err != nil {
-			return err
-		}
+	switch {
+	case move.Displaces:
+		err = tx.DisplacePins(ctx, s.run.Stack, s.Address, move.Change)
+	case move.Action == deploy.PinNew, move.Action == deploy.PinRestore:
+		// This touches no container, so it discards only whole definitions, which would undo the edit or rollback.
+		err = tx.DisplacePins(ctx, s.run.Stack, s.Address, deploy.Images{})
+	}
+	if err != nil {
+		return err
 	}
 	pin := deploy.Pin{
 		ID: move.ID, Address: s.Address, Status: deploy.PinPending, Definition: s.Release.Target.Definition,

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/pinionhq/pinion/internal/awsecs"
 	"github.com/pinionhq/pinion/internal/deploy"
 	"github.com/pinionhq/pinion/internal/plan"
 	"github.com/pinionhq/pinion/internal/postgres"
+	"github.com/pinionhq/pinion/internal/survey"
 )
 
 // errAWSAway keeps a run that is under way from failing only because it could not be resumed just now.
@@ -23,7 +23,7 @@ func (e *execution) prepare() error {
 		return err
 	}
 	if e.lease.Planned {
-		e.look, err = e.Begin(e.leased, stack, e.caller(nil))
+		e.look, err = outlast(e.uncancelled, e, func() (*survey.Survey, error) { return e.Begin(e.leased, stack, e.caller(nil)) })
 		if deploy.CodeOf(err) == deploy.CodeAWSUnavailable && e.uncancelled.Err() == nil {
 			return fmt.Errorf("%w: %s", errAWSAway, err.Error())
 		}
@@ -62,7 +62,6 @@ func (e *execution) plan(stack deploy.Stack) (err error) {
 	if e.look, err = e.Begin(ctx, stack, e.caller(nil)); err != nil {
 		return err
 	}
-	e.plannedAt = time.Now()
 	planned, err := e.look.Plan(ctx, request, spec)
 	if err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/pinionhq/pinion/internal/deploy"
+	"github.com/pinionhq/pinion/internal/doc"
 	"github.com/pinionhq/pinion/internal/plan"
 	"github.com/pinionhq/pinion/internal/postgres"
 )
@@ -32,7 +33,7 @@ func (s *step) register(ctx context.Context, wanted deploy.Revision, arn *string
 	answer, err := s.once(ctx, attempt{
 		call: deploy.Call{Operation: "RegisterTaskDefinition", Input: plan.WithoutEmptyTags(wanted.Definition)},
 		carriedOut: func() (found bool, err error) {
-			*arn, err = s.lostRevision(family, key, mustBeNewest)
+			*arn, err = s.lostRevision(wanted.Definition, mustBeNewest)
 			return *arn != "", err
 		},
 	})
@@ -60,7 +61,7 @@ func (s *step) reusable(ctx context.Context, wanted deploy.Revision, key string)
 		if arn == "" {
 			continue
 		}
-		live, err := s.aws.Revision(ctx, arn)
+		live, err := outlast(ctx, s.execution, func() (deploy.Revision, error) { return s.aws.Revision(ctx, arn) })
 		if err != nil {
 			return "", err
 		}
@@ -71,8 +72,8 @@ func (s *step) reusable(ctx context.Context, wanted deploy.Revision, key string)
 	return "", nil
 }
 
-func (s *step) lostRevision(family deploy.Address, key string, mustBeNewest bool) (string, error) {
-	arns, err := s.aws.NewestRevisions(s.leased, family.Name())
+func (s *step) lostRevision(definition doc.Value, mustBeNewest bool) (string, error) {
+	arns, err := s.aws.NewestRevisions(s.leased, deploy.FamilyAddress(definition).Name())
 	if err != nil {
 		return "", err
 	}
@@ -84,7 +85,7 @@ func (s *step) lostRevision(family deploy.Address, key string, mustBeNewest bool
 		if err != nil {
 			return "", err
 		}
-		if plan.ContentKey(revision.Definition) == key {
+		if plan.SameDefinition(revision.Definition, definition) {
 			return arn, nil
 		}
 	}

@@ -11,9 +11,6 @@ import (
 	"github.com/pinionhq/pinion/internal/plan"
 )
 
-// planFreshFor is how long a plan's sighting of a service is trusted without another look.
-const planFreshFor = 5 * time.Second
-
 // release takes a service to its goal, or else back to where it was.
 func (s *step) release() error {
 	if s.Progress.Error != nil {
@@ -102,9 +99,6 @@ func (s *step) startRollout(ctx context.Context) error {
 	release, forward := s.Release, &s.Progress.Forward
 	if !s.Progress.InDoubt {
 		*forward = deploy.Rollout{RevisionARN: s.Progress.RevisionARN, Before: release.Found}
-		if err := s.lookAgain(ctx); err != nil {
-			return err
-		}
 	}
 	call := release.Call
 	if release.RegisteredBy != nil && release.Rolls {
@@ -114,7 +108,7 @@ func (s *step) startRollout(ctx context.Context) error {
 		call.Input = call.Input.With("clientToken", s.token(call.Operation))
 	}
 	if release.Rolls {
-		return s.roll(ctx, forward, call, s.Traces)
+		return s.roll(ctx, forward, attempt{call: call, recheck: func() error { return s.lookAgain(ctx) }}, s.Traces)
 	}
 
 	if call.Operation != "" {
@@ -134,10 +128,10 @@ func (s *step) startRollout(ctx context.Context) error {
 	return s.save(s.trace(s.Traces))
 }
 
-// lookAgain keeps a release that has waited from erasing what someone else deployed meanwhile.
+// lookAgain keeps a release from erasing what someone else has deployed since it was planned.
 func (s *step) lookAgain(ctx context.Context) error {
 	forward := &s.Progress.Forward
-	if !s.Release.Rolls || s.Release.Call.Operation != "UpdateService" || time.Since(s.plannedAt) < planFreshFor {
+	if s.Release.Call.Operation != "UpdateService" {
 		return nil
 	}
 	live, err := s.read(ctx)

@@ -20,7 +20,8 @@ func (s *step) explain(verdict plan.Verdict, live deploy.Resource) *deploy.Error
 		return deploy.Errorf(deploy.CodeServiceNotFound, "the service is gone; an apply restores it")
 	case plan.Displaced:
 		var byECS bool
-		if byECS, reason = plan.RolledBack(p.Forward, service, s.history()); !byECS {
+		history, _ := s.history() // A verdict that is late helps nobody.
+		if byECS, reason = plan.RolledBack(p.Forward, service, history); !byECS {
 			return deploy.Errorf(deploy.CodeSuperseded, "someone else started a deployment of %s", deploy.NameOf(service.RevisionARN))
 		}
 		primary := service.Primary()
@@ -67,13 +68,17 @@ func (s *step) retreat() error {
 			return s.confirm()
 		}
 	}
-	switch code := p.Error.Code; {
+	s.haltIfFailed()
+	switch {
+	case s.Release.Pin.Action == deploy.PinRestore && s.hasFailed() && s.mayUndo():
+		// Whatever ECS returns to, it is the release that was to be got rid of.
+		s.setFailure(deploy.Errorf(deploy.CodeRollbackFailed, "%s; mend that and roll back again, or roll back to an earlier pin", p.Error.Message))
+		return s.fail(deploy.StepFailed, deploy.OutcomeFailed)
 	case p.Back.Known:
 		// ECS is rolling back, or our own rollback is being resumed.
-	case code == deploy.CodeSuperseded:
+	case p.Error.Code == deploy.CodeSuperseded:
 		return s.fail(deploy.StepFailed, deploy.OutcomeSuperseded)
-	case s.Release.Undo == nil, s.run.Request.OnFailure == deploy.OnFailureLeave,
-		code != deploy.CodeRolloutFailed && code != deploy.CodeRolloutTimedOut && code != deploy.CodeCancelled:
+	case s.Release.Undo == nil, s.run.Request.OnFailure == deploy.OnFailureLeave, !s.mayUndo():
 		return s.fail(deploy.StepFailed, deploy.OutcomeFailed)
 	}
 	if err := s.goBack(); err != nil {
@@ -82,10 +87,16 @@ func (s *step) retreat() error {
 	return s.fail(deploy.StepFailed, deploy.OutcomeRolledBack)
 }
 
+// mayUndo reports whether the release ended in a way that leaves its own rollout standing.
+func (s *step) mayUndo() bool {
+	code := s.Progress.Error.Code
+	return code == deploy.CodeRolloutFailed || code == deploy.CodeRolloutTimedOut || code == deploy.CodeCancelled
+}
+
 // lastLook keeps a rollback from undoing a release that has just completed, or someone else's.
 func (s *step) lastLook() (completed bool, err error) {
 	p := &s.Progress
-	if code := p.Error.Code; code != deploy.CodeRolloutFailed && code != deploy.CodeRolloutTimedOut && code != deploy.CodeCancelled {
+	if !s.mayUndo() {
 		return false, nil
 	}
 	live, err := s.read(s.unpreempted)
@@ -121,7 +132,7 @@ func (s *step) goBack() error {
 			return err
 		}
 		call := deploy.Call{Operation: "UpdateService", Input: undo.Input.With("taskDefinition", back.RevisionARN)}
-		if err := s.roll(ctx, back, call, plan.UndoTraces(s.Traces)); err != nil {
+		if err := s.roll(ctx, back, attempt{call: call}, plan.UndoTraces(s.Traces)); err != nil {
 			return err
 		}
 	}

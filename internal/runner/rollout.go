@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/pinionhq/pinion/internal/awsecs"
 	"github.com/pinionhq/pinion/internal/deploy"
 	"github.com/pinionhq/pinion/internal/plan"
 	"github.com/pinionhq/pinion/internal/postgres"
@@ -15,21 +14,23 @@ import (
 const defaultTimeout = 15 * time.Minute
 
 // roll makes a call that starts a deployment, and stores which one it started.
-func (s *step) roll(ctx context.Context, rollout *deploy.Rollout, call deploy.Call, traces []deploy.Trace) error {
+func (s *step) roll(ctx context.Context, rollout *deploy.Rollout, a attempt, traces []deploy.Trace) error {
 	var service deploy.ServiceState
-	creates := call.Operation == "CreateService"
-	answer, err := s.once(ctx, attempt{
-		call: call, repeatable: creates, intend: func() { rollout.StartedAt = time.Now() },
-		carriedOut: func() (bool, error) {
-			live, err := s.aws.Resource(s.leased, s.Address)
-			if err != nil || !live.Exists() {
-				return false, err
-			}
-			service = live.Service
-			*rollout = plan.Recover(*rollout, service, s.history())
-			return rollout.Known, nil
-		},
-	})
+	creates := a.call.Operation == "CreateService"
+	a.repeatable, a.intend = creates, func() { rollout.StartedAt = time.Now() }
+	a.carriedOut = func() (bool, error) {
+		live, err := s.aws.Resource(s.leased, s.Address)
+		if err != nil || !live.Exists() {
+			return false, err
+		}
+		service = live.Service
+		history, err := s.history()
+		if *rollout = plan.Recover(*rollout, service, history); rollout.Known {
+			return true, nil
+		}
+		return false, err // Only the history shows a rollout that ECS has undone already.
+	}
+	answer, err := s.once(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -46,25 +47,18 @@ func (s *step) roll(ctx context.Context, rollout *deploy.Rollout, call deploy.Ca
 }
 
 // history is empty where ECS keeps none, or will not show it. Verdicts then go by the deployments alone.
-func (s *step) history() []deploy.PastDeployment {
+// The only error is an outage.
+func (s *step) history() ([]deploy.PastDeployment, error) {
 	history, err := s.aws.History(s.leased, s.Address)
-	if err != nil {
+	if err != nil && !isOutage(err) {
 		s.log.Warn("could not read deployment history", "service", s.Address, "code", deploy.CodeOf(err))
+		return nil, nil
 	}
-	return history
+	return history, err
 }
 
-// read reads the service, and waits out an outage to do so.
 func (s *step) read(ctx context.Context) (deploy.Resource, error) {
-	for began := time.Now(); ; {
-		live, err := s.aws.Resource(ctx, s.Address)
-		if !s.mayPass(err, began) {
-			return live, err
-		}
-		if err := awsecs.Sleep(ctx, s.Poll); err != nil {
-			return live, err
-		}
-	}
+	return outlast(ctx, s.execution, func() (deploy.Resource, error) { return s.aws.Resource(ctx, s.Address) })
 }
 
 func (s *step) timeout() time.Duration {

@@ -39,8 +39,6 @@ type execution struct {
 	log   *slog.Logger
 	look  *survey.Survey
 	steps []*step
-	// plannedAt is zero if another worker made the plan.
-	plannedAt time.Time
 
 	// Each of these ends with the one before it, and also as its name says.
 	leased, unpreempted, uncancelled, unhalted stoppable

@@ -12,9 +12,7 @@ import (
 // runSteps brings every step to an end. Its error is never a verdict.
 func (e *execution) runSteps() error {
 	for _, s := range e.steps {
-		if s.hasFailed() {
-			e.halt(s.Address)
-		}
+		s.haltIfFailed()
 	}
 	if err := e.runGraph(e.stepsWhere(func(s *step) bool { return !s.Cleanup })); err != nil {
 		return err
@@ -45,10 +43,10 @@ func (e *execution) stepsWhere(keep func(*step) bool) []*step {
 	return slices.DeleteFunc(slices.Clone(e.steps), func(s *step) bool { return !keep(s) })
 }
 
-// halt keeps new rollouts from starting after a failure, if the run asked for that.
-func (e *execution) halt(failed deploy.Address) {
-	if request := e.run.Request; request.MaxParallel > 0 || request.OnFailure == deploy.OnFailureRollbackAll {
-		e.unhalted.stop(deploy.Errorf(deploy.CodeCancelled, "not started, because %s failed", failed))
+// haltIfFailed keeps new rollouts from starting after a failure, if the run asked for that.
+func (s *step) haltIfFailed() {
+	if request := s.run.Request; s.hasFailed() && (request.MaxParallel > 0 || request.OnFailure == deploy.OnFailureRollbackAll) {
+		s.unhalted.stop(deploy.Errorf(deploy.CodeCancelled, "not started, because %s failed", s.Address))
 	}
 }
 

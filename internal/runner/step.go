@@ -85,9 +85,6 @@ func (s *step) endWith(err error) error {
 
 func (s *step) setFailure(failure *deploy.Error) {
 	s.Progress.Error = failure
-	if s.hasFailed() {
-		s.halt(s.Address)
-	}
 	if s.Release != nil {
 		s.openResult()
 		s.Progress.Result.Code, s.Progress.Result.Reason = failure.Code, failure.Message
@@ -101,6 +98,7 @@ func (s *step) hasFailed() bool {
 
 func (s *step) fail(status deploy.StepStatus, outcome deploy.Outcome) error {
 	s.Status = status
+	s.haltIfFailed()
 	if s.Release == nil {
 		return s.save(s.keepLedger, s.tell(deploy.EventStep, s.Summary+" "+string(status)+": "+s.Progress.Error.Message))
 	}

@@ -32,7 +32,7 @@ func (s *step) runTask() error {
 		overdue := time.Now().After(deadline)
 		tasks, err := s.aws.Tasks(s.uncancelled, s.Address.Cluster(), result.Task.ARN)
 		switch {
-		case deploy.CodeOf(err) == deploy.CodeAWSUnavailable:
+		case deploy.CodeOf(err) == deploy.CodeAWSUnavailable, isOutage(err) && !overdue:
 		case err != nil:
 			return err
 		case len(tasks) > 0 && tasks[0].Stopped:
@@ -48,6 +48,11 @@ func (s *step) runTask() error {
 
 func (s *step) launchTask() error {
 	const operation = "RunTask"
+	if s.Progress.TaskStartedAt.IsZero() {
+		if err := s.awaitEarlierTask(); err != nil {
+			return err
+		}
+	}
 	input := s.Release.Task.Input.With("taskDefinition", s.Progress.RevisionARN).With("clientToken", s.token(operation))
 	answer, err := s.once(s.unhalted, attempt{
 		call:   deploy.Call{Operation: operation, Input: input},
@@ -57,6 +62,24 @@ func (s *step) launchTask() error {
 		return err
 	}
 	return s.noteTask(answer.Task, "beforeRollout task started")
+}
+
+// awaitEarlierTask keeps a migration from starting beside one that an earlier run gave up on.
+func (s *step) awaitEarlierTask() error {
+	ctx, startedBy := s.unhalted, s.Release.Task.Input.Get("startedBy").Text()
+	for began := time.Now(); ; {
+		running, err := outlast(ctx, s.execution, func() ([]string, error) { return s.aws.RunningTasks(ctx, s.Address.Cluster(), startedBy) })
+		if err != nil || len(running) == 0 {
+			return err
+		}
+		if time.Since(began) > s.timeout() {
+			return deploy.Errorf(deploy.CodeTaskFailed, "an earlier beforeRollout task is still running: %s; let it end, or stop it", running[0])
+		}
+		s.waiting("waiting for an earlier beforeRollout task to end: " + running[0])
+		if err := awsecs.Sleep(ctx, s.Poll); err != nil {
+			return err
+		}
+	}
 }
 
 func (s *step) noteTask(task deploy.LiveTask, message string) error {

@@ -16,6 +16,8 @@ import (
 // attempt says how to make a call exactly once.
 type attempt struct {
 	call deploy.Call
+	// recheck, if set, may call a try off at the last moment, after any wait on AWS.
+	recheck func() error
 	// intend, if set, adds to the progress that is stored before each try.
 	intend func()
 	// carriedOut, if set, looks for the effect of a try that got no answer. Without it the call must be safe to repeat.
@@ -33,6 +35,11 @@ func (s *step) once(ctx context.Context, a attempt) (*awsecs.Answer, error) {
 		}
 		doubted := s.Progress.InDoubt
 		answer, err := s.aws.Write(ctx, a.call, func() (time.Time, error) {
+			if a.recheck != nil && !doubted {
+				if err := a.recheck(); err != nil {
+					return time.Time{}, err
+				}
+			}
 			if s.Progress.InDoubt = true; a.intend != nil {
 				a.intend()
 			}
@@ -74,11 +81,6 @@ func (s *step) resolveDoubt(a attempt) (found bool, err error) {
 		}
 	}
 	return found, nil
-}
-
-// mayPass reports whether a read's error is an outage that is still worth waiting out.
-func (s *step) mayPass(err error, since time.Time) bool {
-	return deploy.CodeOf(err) == deploy.CodeAWSUnavailable && time.Since(since) < s.Patience
 }
 
 // token is the same for every try at one of the step's calls, whichever worker makes it.

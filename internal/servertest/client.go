@@ -173,7 +173,7 @@ func (c *Client) Begin(route, body string) api.Run {
 // Await gives a run once it has ended, whatever its verdict.
 func (c *Client) Await(run api.Run) api.Run {
 	c.T.Helper()
-	for range 3 {
+	for began := time.Now(); time.Since(began) < 2*time.Minute; {
 		switch r := c.Do("GET", "/v1/runs/"+run.ID+"/result", ""); r.Status {
 		case http.StatusSeeOther:
 		case http.StatusConflict:

@@ -53,10 +53,18 @@ func (s *Surveyor) Begin(ctx context.Context, stack deploy.Stack, caller awsecs.
 // Plan plans a request. Only one for the whole stack uses the spec.
 func (s *Survey) Plan(ctx context.Context, request deploy.Request, spec deploy.SpecVersion) (plan.Plan, error) {
 	need := postgres.Need{Only: request.Addresses(), Wanted: spec.Spec.Addresses()}
+	wantFamily := func(reference string) {
+		need.Wanted = append(need.Wanted, deploy.KindTaskDefinition.At(deploy.FamilyOf(reference)))
+	}
+	for _, service := range spec.Spec.Services {
+		if reference := service.Request.Get("taskDefinition").Text(); deploy.IsRevision(reference) {
+			wantFamily(reference)
+		}
+	}
 	for _, selection := range request.Services {
 		need.Pins = append(need.Pins, selection.Pins...)
-		if selection.Definition.Exists() {
-			need.Wanted = append(need.Wanted, deploy.FamilyAddress(selection.Definition))
+		if reference := selection.Definition.Get("family").Or(selection.Revision).Text(); reference != "" {
+			wantFamily(reference)
 		}
 	}
 	return decide(ctx, s, need, func(stored deploy.Stored) (plan.Plan, plan.Needs) {

@@ -83,7 +83,7 @@ func TestEveryKindOfWriteSurvivesEveryMishap(t *testing.T) {
 			equal(t, "rollouts", w.Outside("ListServiceDeployments", `{"cluster": "demo", "service": "shop"}`).Get("serviceDeployments").Len(), 3)
 			tasks := w.Outside("ListTasks", `{"cluster": "demo", "desiredStatus": "STOPPED"}`).Get("taskArns")
 			described := w.Outside("DescribeTasks", fmt.Sprintf(`{"cluster": "demo", "tasks": %s}`, tasks))
-			equal(t, "migrations", strings.Count(described.String(), `"startedBy":"pinion"`), 2)
+			equal(t, "migrations", strings.Count(described.String(), `"startedBy":"pinion/`), 2)
 
 			w.Apply(`{"services": []}`, "destroy")
 			equal(t, "operations tried", befallen(), slices.Sorted(slices.Values(writes)))

@@ -267,3 +267,15 @@ func TestAServiceGoesBackInPlaceOnlyToTheLaunchTypeThatItHad(t *testing.T) {
 	equal(t, "to another", actions(w.Plan()), []string{"replace service/demo/shop"})
 	w.Apply(spec(st.Service("shop")))
 }
+
+func TestARoleIsComparedInFullUnlessItIsABareName(t *testing.T) {
+	withRole := func(role string) string {
+		return st.Spec(st.Cluster(), st.Definition("shop", `{"taskRoleArn": "`+role+`"}`), st.Service("shop"))
+	}
+	const corrected = "arn:aws:iam::111122223333:role/app"
+	w := running(t, withRole("arn:aws:iam::999999999999:role/wrong/app"))
+	w.Apply(withRole(corrected))
+	equal(t, "the role", w.LiveDefinition("shop").Get("taskRoleArn").Text(), corrected)
+	w.PutSpec(withRole("app"))
+	equal(t, "changes for its bare name", actions(w.Plan()), nil)
+}

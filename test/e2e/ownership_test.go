@@ -151,7 +151,7 @@ func TestDriftIsShownAndUndoneOnlyWithConsent(t *testing.T) {
 	contains(t, "metrics", string(w.Do("GET", "/metrics", "").Body), `pinion_drifted_services{stack="prod"} 1`)
 
 	plan := w.Plan()
-	equal(t, "fields", plan.Changes[0].Fields, []api.Field{{Path: "desiredCount", Before: 5.0, After: 2.0, Cause: "drift", Effect: "update"}})
+	equal(t, "fields", plan.Changes[0].Fields, []api.Field{{Path: "desiredCount", Before: 5.0, After: 2.0, Cause: "drift", Effect: "update", Overwrites: true}})
 	w.Fail("applies", "", "consent_required")
 	equal(t, "writes", w.Writes(), nil)
 	w.Succeed("applies", `{"allow": ["overwrite:service/demo/shop"]}`)
@@ -205,4 +205,27 @@ func TestAPreviewIsStoredOnlyWhenItsAuthorAppliesIt(t *testing.T) {
 	w.As(`{"name": "ops", "role": "operator"}`).Do("POST", "applies", second).Refused(403, "forbidden", "author")
 	equal(t, "the stored spec", string(w.Do("GET", "spec", "").Body), shop())
 	equal(t, "the version applied", w.Succeed("applies", second).SpecVersion, 2)
+}
+
+func TestAnotherStacksResourcesAreNeitherShownNorUsed(t *testing.T) {
+	w := running(t, shopWith(`{"environment": [{"name": "PASSWORD", "value": "hunter2"}]}`))
+	dev := w.In("dev")
+	dev.Apply(st.Spec(st.Definition("other"), st.Service("other")))
+	w.Sim.ResetCalls()
+
+	for _, spec := range []string{shop(), st.Spec(st.Service("other", `{"taskDefinition": "shop:1"}`))} {
+		preview := string(dev.Do("POST", "previews", spec).Body)
+		contains(t, "the preview", preview, "owned_elsewhere")
+		equal(t, "the value is shown", strings.Contains(preview, "hunter2"), false)
+	}
+	for _, definition := range []string{`"shop:1"`, st.Definition("shop").String()} {
+		dev.Fail("deploys", `{"services": [{"name": "other", "taskDefinition": `+definition+`}]}`, "owned_elsewhere")
+	}
+	equal(t, "writes", w.Writes(), nil)
+}
+
+func TestTagsThatOthersPutOnARevisionAreLeftAlone(t *testing.T) {
+	w := running(t, st.Spec(st.Definition("job")))
+	w.Outside("TagResource", `{"resourceArn": "arn:aws:ecs:us-east-1:111122223333:task-definition/job:1", "tags": [{"key": "cost", "value": "x"}]}`)
+	equal(t, "changes", actions(w.Plan()), nil)
 }

@@ -146,3 +146,42 @@ func TestPromotionKeepsTheTargetsRegistry(t *testing.T) {
 	equal(t, "outcomes", outcomes(run), "web deployed")
 	equal(t, "image", w.LiveImage("web"), "web:3")
 }
+
+func TestPromotingAnApplyTakesOnlyWhatItMoved(t *testing.T) {
+	w := running(t, st.Fleet("api", "web"))
+	dev := w.In("dev")
+	dev.Do("PUT", "", `{"region": "eu-west-1"}`).Expect(http.StatusCreated)
+	dev.Apply(st.Fleet("api", "web"))
+	dev.Succeed("deploys", st.Image("web:experiment"))
+	promote := func(run api.Run) string { return fmt.Sprintf(`{"fromRun": %q}`, run.ID) }
+
+	w.Do("POST", "deploys", promote(dev.Succeed("applies", ""))).Refused(400, "invalid_request", "moved no service")
+	edit := dev.Apply(strings.Replace(st.Fleet("api", "web"), "api:1", "api:2", 1))
+	equal(t, "outcomes", outcomes(w.Succeed("deploys", promote(edit))), "api deployed")
+}
+
+func TestAnEditDiscardsAStagedDefinitionThatWouldUndoIt(t *testing.T) {
+	w := running(t, shop())
+	staged := w.Succeed("deploys", `{"apply": false, "services": [{"name": "shop", "fromLive": true, "images": {"app": "`+st.Registry+`shop:2"}}]}`)
+	w.Apply(shopWith(debugLogs))
+	w.Do("POST", "applies", pinsFrom(staged)).Refused(409, "pins_not_staged", "discarded")
+
+	staged = w.Succeed("deploys", st.Image("shop:2", stage))
+	w.Apply(shop())
+	w.Succeed("applies", pinsFrom(staged))
+	equal(t, "staged images over the edit", w.LiveImage("shop")+shopEnvironment(w, "LOG_LEVEL"), "shop:2")
+}
+
+func TestAnEditWarnsOfTheKeptHotfixThatItDrops(t *testing.T) {
+	w := running(t, shop())
+	hotfix(w, "shop", debugLogs)
+	w.Succeed("deploys", `{"services": [{"name": "shop", "fromLive": true}]}`)
+	w.PutSpec(shopWith(`{"stopTimeout": 10}`))
+	warnings := w.Plan().Warnings
+	equal(t, "warnings", codes(warnings), []string{"spec_overrides_pin"})
+	contains(t, "the warning", warnings[0].Message, "environment[LOG_LEVEL]")
+
+	w.PutSpec(shopWith(`{"stopTimeout": 10}`, debugLogs))
+	equal(t, "warnings once the spec has it", codes(w.Plan().Warnings), nil)
+	w.Succeed("applies", "")
+}

@@ -76,3 +76,58 @@ func TestARestartKeepsTheRevisionAndThePins(t *testing.T) {
 	equalJSON(t, "the update", w.Sent("UpdateService")[0], `{"cluster": "demo", "service": "shop", "forceNewDeployment": true}`)
 	equal(t, "pins", pinTable(w, "shop"), "shop:1 current")
 }
+
+func TestARollbackWaitsForAWiderOne(t *testing.T) {
+	w := running(t, sharing([]string{"api"}, []string{"web"}))
+	w.Succeed("deploys", st.Image("shop:2"))
+	release := w.HoldRollouts()
+	wider := w.Begin("rollbacks", `{"services": [{"name": "api"}, {"name": "web"}], "maxParallel": 1}`)
+	w.AwaitStory(wider, "rolling out")
+	narrower := w.Begin("rollbacks", named("api"))
+	release()
+
+	equal(t, "the wider one", outcomes(w.Await(wider)), "api deployed, web deployed")
+	equal(t, "the narrower one", outcomes(w.Await(narrower)), "api unchanged")
+}
+
+func TestARollbackDuringADeployThatHasNotPinnedGoesNoFurtherBack(t *testing.T) {
+	w := running(t, shop())
+	w.Succeed("deploys", st.Image("shop:2"))
+	registering, goOn := make(chan bool), make(chan bool)
+	failNext(w, "RegisterTaskDefinition", 1, ecssim.Fault{After: func() { close(registering); <-goOn }})
+	run := w.Begin("deploys", st.Image("shop:3-hang"))
+	<-registering
+	rollback := w.Begin("rollbacks", named("shop"))
+	close(goOn)
+
+	w.ExpectEnd(run, "cancelled")
+	equal(t, "the rollback", w.Await(rollback).Status, api.RunStatusSucceeded)
+	equal(t, "image", w.LiveImage("shop"), "shop:2")
+}
+
+func TestAPlanWarnsBeforeItDropsAPreemptedRunsOtherRelease(t *testing.T) {
+	w := running(t, sharing([]string{"api"}, []string{"web"}))
+	release := w.HoldRollouts()
+	run := w.Begin("deploys", st.Image("shop:2"))
+	st.Eventually(t, "both rollouts", func() bool { return len(w.Sent("UpdateService")) == 2 })
+	rollback := w.Begin("rollbacks", named("api"))
+	w.ExpectEnd(run, "cancelled")
+	release()
+	w.Await(rollback)
+
+	equal(t, "warnings", codes(w.Plan().Warnings), []string{"unfinished_release"})
+	w.Succeed("deploys", st.Image("shop:2", named("web")))
+}
+
+func TestARollbackThatECSUndoesHasFailed(t *testing.T) {
+	w := running(t, shop(st.Breaker))
+	w.Succeed("deploys", st.Image("shop:2"))
+	w.Succeed("deploys", st.Image("shop:3"))
+	w.Sim.BreakImage(st.Registry+"shop:2", ecssim.CannotPull)
+
+	run := w.Fail("rollbacks", named("shop"), "rollback_failed")
+	equal(t, "outcome", outcomes(run), "shop failed")
+	contains(t, "the cause", run.Error.Message, "CannotPull", "earlier pin")
+	w.Succeed("rollbacks", fmt.Sprintf(`{"services": [{"name": "shop"}], "to": %d}`, w.Pins("shop")[2].ID))
+	equal(t, "image", w.LiveImage("shop"), "shop:1")
+}
