@@ -19,13 +19,9 @@ import (
 const maxBodyBytes = 4 << 20
 
 func readBytes(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	tooLarge := deploy.Errorf(deploy.CodeTooLarge, "the body is larger than %d MiB", limit>>20)
-	if r.ContentLength > limit {
-		return nil, tooLarge
-	}
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
 	if _, past := errors.AsType[*http.MaxBytesError](err); past {
-		return nil, tooLarge
+		return nil, deploy.Errorf(deploy.CodeTooLarge, "the body is larger than %d MiB", limit>>20)
 	} else if err != nil {
 		return nil, deploy.Errorf(deploy.CodeInvalidRequest, "the body was cut short").Because(err)
 	}

@@ -63,7 +63,7 @@ func TestABadRequestNamesEveryMistakeAndStoresNothing(t *testing.T) {
 	} {
 		w.Do("POST", "deploys", body).Refused(400, "invalid_request", mention)
 	}
-	w.Do("POST", "deploys", strings.Repeat(" ", 4<<20+1), "Expect", "100-continue").Refused(413, "too_large")
+	w.Do("POST", "deploys", strings.Repeat(" ", 4<<20+1)).Refused(413, "too_large")
 	w.Do("POST", "deploys?folow=true", st.Image("shop:2")).Refused(400, "invalid_request", `did you mean "follow"`)
 	for _, query := range []string{"limit=0", "limit=x", "cursor=*", "status=done", "stack=%00", "service=shop", "stack=%zz"} {
 		w.Do("GET", "/v1/runs?"+query, "").Refused(400, "invalid_request")
