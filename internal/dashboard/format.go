@@ -105,3 +105,6 @@ func runTitle(run api.Run) string {
 	}
 	return verb + " " + strings.Join(names, ", ")
 }
+
+// namesStack reports whether the run's title already says where it ran.
+func namesStack(run api.Run) bool { return run.Kind == api.RunKindApply || len(run.Services) == 0 }

@@ -344,7 +344,7 @@ func signInPage(v *visit, problem string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "\"> <label>API token <input type=\"password\" name=\"token\" required autofocus autocomplete=\"current-password\"></label> <button class=\"primary\">Sign in</button><p class=\"hint\">The server prints an admin token at its first start. An admin makes others with <code>POST /v1/tokens</code>.</p></form>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "\"> <label>API token <input type=\"password\" name=\"token\" required autofocus autocomplete=\"current-password\"></label> <button class=\"primary\">Sign in</button><p class=\"hint\">The server prints an admin token at its first start. An admin makes others with <code>pinion token create</code>.</p></form>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

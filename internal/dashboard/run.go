@@ -1,7 +1,9 @@
 package dashboard
 
 import (
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/pinionhq/pinion/api"
 )
@@ -12,6 +14,8 @@ const (
 	shownRows = 100
 	// shownFailures bounds the failures that are explained at the top.
 	shownFailures = 3
+	// sampledPins bounds the services that are asked whether a run's pins are still staged.
+	sampledPins = 10
 )
 
 func (v *visit) runs(params api.ListRunsParams) (api.RunList, error) {
@@ -71,7 +75,9 @@ type runView struct {
 	Failures []api.ServiceResult
 	// Progress holds each rollout's latest counts, by address.
 	Progress map[string]*api.Counts
-	showAll  bool
+	// Shippable is set while pins that the run staged are waiting.
+	Shippable bool
+	showAll   bool
 }
 
 func showRun(v *visit) error {
@@ -85,6 +91,11 @@ func showRun(v *visit) error {
 	}
 	if run.Status == api.RunStatusAwaitingApproval && run.PlanID != "" {
 		if view.Plan, err = v.plan(run.PlanID); err != nil {
+			return err
+		}
+	}
+	if run.Staging && run.Status == api.RunStatusSucceeded {
+		if view.Shippable, err = v.hasStagedPins(run); err != nil {
 			return err
 		}
 	}
@@ -112,6 +123,25 @@ func showRun(v *visit) error {
 		slices.SortStableFunc(view.Steps, func(a, b api.Step) int { return toneOf(a.Status).urgency() - toneOf(b.Status).urgency() })
 	}
 	return v.show(runPage(v, view))
+}
+
+// hasStagedPins asks the pins, since a run's outcomes stay "staged" once they have shipped or been discarded.
+// They ship all together or not at all, so the first few speak for a large run.
+func (v *visit) hasStagedPins(run api.Run) (bool, error) {
+	for _, result := range run.Services[:min(len(run.Services), sampledPins)] {
+		cluster, service, _ := strings.Cut(strings.TrimPrefix(result.Address, "service/"), "/")
+		pins, err := v.api.ListPinsWithResponse(v.ctx(), run.Stack, cluster, service, &api.ListPinsParams{Limit: new(largestPage)})
+		if hasStatus(err, http.StatusNotFound) || hasStatus(err, http.StatusForbidden) {
+			continue
+		}
+		if err != nil {
+			return false, err
+		}
+		if slices.ContainsFunc(pins.JSON200.Items, func(pin api.Pin) bool { return pin.RunID == run.ID && pin.Status == api.PinStatusStaged }) {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // shown is how many of a list's rows the page holds.
@@ -166,10 +196,6 @@ func (r runView) canBeUndone() bool {
 	return !isActive(r.Run) && r.Kind != api.RunKindRollback && slices.ContainsFunc(r.Services, func(result api.ServiceResult) bool {
 		return result.Outcome == api.ServiceResultOutcomeDeployed && result.From != "" && result.From != result.To
 	})
-}
-
-func (r runView) hasStagedPins() bool {
-	return r.Status == api.RunStatusSucceeded && r.having(api.ServiceResultOutcomeStaged) > 0
 }
 
 // stream is where the page hears of the run's progress, or "" once there will be no more.
