@@ -49,7 +49,13 @@ func (s *session) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 	case reported:
 		return ended.code
 	case mistyped || !s.began:
-		s.stderr.Error(strings.Join(strings.Fields(err.Error()), " "), "")
+		// Cobra lists its suggestions on lines of their own.
+		message, near, suggests := strings.Cut(err.Error(), "Did you mean this?")
+		message = strings.Join(strings.Fields(message), " ")
+		if suggests {
+			message += "; did you mean " + strings.Join(strings.Fields(near), " or ") + "?"
+		}
+		s.stderr.Error(message, "")
 		s.stderr.Linef("See: %s --help", cmd.CommandPath())
 	default:
 		s.report(err, "")

@@ -77,7 +77,7 @@ func TestEveryKindOfRunTakesTheOptions(t *testing.T) {
 
 func TestAMistypedCommandSendsNothing(t *testing.T) {
 	for line, want := range map[string]string{
-		"deplyo":                                   "Did you mean this? deploy",
+		"deplyo":                                   "; did you mean deploy?",
 		"token craete":                             `unknown command "craete"`,
 		"deploy --imgae shop:2":                    "unknown flag: --imgae",
 		"deploy web":                               "say what to deploy",

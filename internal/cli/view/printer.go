@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/colorprofile"
 	"github.com/charmbracelet/x/term"
 )
@@ -43,6 +42,15 @@ func IsTerminal(stream any) bool {
 // IsTerminal reports whether the Printer writes to a terminal.
 func (p *Printer) IsTerminal() bool { return IsTerminal(p.raw) }
 
+// width is the terminal's, or 0 for a stream whose lines must stay whole.
+func (p *Printer) width() int {
+	if p.dumb || !p.IsTerminal() {
+		return 0
+	}
+	width, _, _ := term.GetSize(p.raw.(term.File).Fd())
+	return width
+}
+
 // Err is the first write that failed.
 func (p *Printer) Err() error { return p.err }
 
@@ -75,68 +83,4 @@ func (p *Printer) Document(source string) {
 	for line := range strings.Lines(source) {
 		p.Linef("%s", line)
 	}
-}
-
-// table lines its cells up in columns.
-type table struct {
-	indent string
-	rows   [][]Text
-}
-
-func newTable(headings ...string) *table {
-	row := make([]Text, len(headings))
-	for i, heading := range headings {
-		row[i] = faint.of(heading)
-	}
-	return &table{rows: [][]Text{row}}
-}
-
-func (t *table) add(cells ...any) {
-	row := make([]Text, len(cells))
-	for i, cell := range cells {
-		row[i] = text(cell)
-	}
-	t.rows = append(t.rows, row)
-}
-
-// fact adds a label and its value, unless the value is empty.
-func (t *table) fact(label string, value any) {
-	if text(value).safe != "" {
-		t.add(faint.of(label), value)
-	}
-}
-
-func (t *table) lines() []Text {
-	widths := map[int]int{}
-	for _, row := range t.rows {
-		for column, cell := range row {
-			widths[column] = max(widths[column], lipgloss.Width(cell.safe))
-		}
-	}
-	lines := make([]Text, len(t.rows))
-	for i, row := range t.rows {
-		var cells []string
-		for column, cell := range row {
-			if widths[column] > 0 {
-				cells = append(cells, cell.safe+strings.Repeat(" ", widths[column]-lipgloss.Width(cell.safe)))
-			}
-		}
-		lines[i] = Text{t.indent + strings.TrimRight(strings.Join(cells, "  "), " ")}
-	}
-	return lines
-}
-
-func (p *Printer) table(t *table) {
-	for _, line := range t.lines() {
-		p.Linef("%s", line)
-	}
-}
-
-// list prints a table with headings, or says that it has no rows.
-func (p *Printer) list(t *table, none string) {
-	if len(t.rows) == 1 {
-		p.Linef("%s", none)
-		return
-	}
-	p.table(t)
 }

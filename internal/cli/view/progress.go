@@ -27,7 +27,7 @@ func (p *Printer) Progress() Progress {
 	if p.dumb || !p.IsTerminal() {
 		return eventLog{p}
 	}
-	b := &board{printer: p, began: time.Now(), stop: make(chan struct{})}
+	b := &board{printer: p, began: time.Now(), stop: make(chan struct{}), retreating: map[string]bool{}}
 	b.drawing.Go(b.animate)
 	return b
 }
@@ -62,6 +62,8 @@ type board struct {
 	mu sync.Mutex
 	// latest holds each service's last event, in order of first appearance.
 	latest []api.Event
+	// retreating marks the services that are being rolled back.
+	retreating map[string]bool
 	// height is how many lines are on the screen.
 	height int
 }
@@ -71,10 +73,25 @@ const frameTime = 100 * time.Millisecond
 func (b *board) Event(event api.Event) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if deploy.Address(event.Address).Kind() != deploy.KindService {
+	// The verdict is about to say this at length.
+	if event.Type == api.EventTypeRun && strings.HasPrefix(event.Message, string(api.RunStatusFailed)) {
+		return
+	}
+	hasRow := deploy.Address(event.Address).Kind() == deploy.KindService
+	retreats := strings.HasPrefix(event.Message, "rolling back")
+	// A row forgets, so what must be read scrolls by as well.
+	if !hasRow || retreats || strings.HasPrefix(event.Message, "warning") {
 		b.erase()
 		eventLog{b.printer}.Event(event)
+	}
+	if !hasRow {
 		return
+	}
+	if retreats {
+		b.retreating[event.Address] = true
+	} else if b.retreating[event.Address] && event.Type == api.EventTypeRollout {
+		// A full gauge would otherwise read as success.
+		event.Message = "rolling back to " + event.Message
 	}
 	i := slices.IndexFunc(b.latest, func(seen api.Event) bool { return seen.Address == event.Address })
 	if i < 0 {

@@ -25,7 +25,13 @@ func (p *Printer) Verdict(run api.Run) {
 	var said api.RunError
 	if run.Error != nil {
 		said = *run.Error
-		p.Linef("  | %s %s", said.Message, faint.of("("+said.Code+")"))
+		lines := []Text{Textf("%s %s", said.Message, faint.of("("+said.Code+")"))}
+		if width := p.width(); width > 0 {
+			lines = wrap(lines[0], width-len("  | "))
+		}
+		for _, line := range lines {
+			p.Linef("  | %s", line)
+		}
 	}
 	for _, service := range run.Services {
 		p.cause(service, said)
@@ -110,6 +116,7 @@ func (p *Printer) Run(run api.Run) {
 // Runs prints a list of runs.
 func (p *Printer) Runs(runs []api.Run) {
 	t := newTable("RUN", "STACK", "KIND", "STATUS", "SERVICES", "BY", "REQUESTED")
+	t.spare = []string{"BY", "REQUESTED"}
 	for _, run := range runs {
 		services := Count(len(run.Services), "service")
 		if len(run.Services) == 1 {

@@ -90,6 +90,7 @@ func (t *table) pin(pin api.Pin) {
 // Pins prints a service's history.
 func (p *Printer) Pins(pins []api.Pin) {
 	t := newTable("PIN", "STATUS", "REVISION", "IMAGES", "BY", "MADE", "RUN")
+	t.spare = []string{"RUN", "BY"}
 	for _, pin := range pins {
 		t.add(pin.ID, pinStatus(pin), pin.Revision, images(pin.Images), pin.Actor, When(pin.CreatedAt), pin.RunID)
 	}

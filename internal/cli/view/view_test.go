@@ -107,3 +107,42 @@ func TestTheBoardFitsTheTerminalAndKeepsWhatIsUnfinished(t *testing.T) {
 		}
 	}
 }
+
+func TestTheBoardKeepsARollbackInSight(t *testing.T) {
+	const web = "service/shop/web"
+	b := &board{retreating: map[string]bool{}}
+	scrolled := printed(func(p *Printer) {
+		b.printer = p
+		b.Event(api.Event{Address: web, Type: api.EventTypeStep, Message: "warning: no health check"})
+		b.Event(api.Event{Address: web, Type: api.EventTypeRollout, Message: "rolling back: app exited 137"})
+		b.Event(api.Event{Address: web, Type: api.EventTypeRollout, Message: "web:1: 2 of 2 running"})
+	})
+	if !strings.Contains(scrolled, "no health check") || !strings.Contains(scrolled, "app exited 137") {
+		t.Errorf("above the board: %q", scrolled)
+	}
+	if got := b.latest[0].Message; got != "rolling back to web:1: 2 of 2 running" {
+		t.Errorf("the row says %q", got)
+	}
+}
+
+func TestTablesFitANarrowTerminal(t *testing.T) {
+	list := newTable("PIN", "BY", "RUN")
+	list.spare = []string{"RUN", "BY"}
+	list.add(7, "dana", strings.Repeat("a", 36))
+	list.narrow(30)
+
+	var facts table
+	facts.fact("reason", "app exited 137: OutOfMemoryError")
+	facts.fact("arn", "arn:aws:ecs:us-east-1:111122223333:task/a")
+	facts.fold(30)
+
+	want := `PIN  BY
+7    dana
+reason  app exited 137:
+        OutOfMemoryError
+arn     arn:aws:ecs:us-east-1:111122223333:task/a
+`
+	if diff := cmp.Diff(want, printed(func(p *Printer) { p.table(list); p.table(&facts) })); diff != "" {
+		t.Error(diff)
+	}
+}
