@@ -181,7 +181,7 @@ func (a *audit) checkEnd(run api.Run) {
 			}
 		}
 	case run.Status == api.RunStatusCancelled && (o.withdrawn > 0 || strings.Contains(failure.Message, "'s rollback")):
-	case failure.Code == "pins_not_staged" && o.what == "shipping": // A deploy ahead of it in the queue discarded them.
+	case failure.Code == "pins_not_staged" && a.overtaken(run):
 	case failure.Code != o.failure:
 		a.find(wrongEnd, "it ended with %q, want %q: %s", failure.Code, o.failure, a.account(run))
 	}
@@ -192,6 +192,17 @@ func (a *audit) checkEnd(run api.Run) {
 			}
 		}
 	}
+}
+
+// overtaken reports whether a run ships staged pins, and another deploy has since had cause to discard one.
+func (a *audit) overtaken(run api.Run) bool {
+	o := a.orderOf(run)
+	i := slices.IndexFunc(a.runs, func(staging api.Run) bool { return staging.ID == o.stagedBy })
+	return i >= 0 && slices.ContainsFunc(a.runs, func(rival api.Run) bool {
+		between := !rival.StartedAt.IsZero() && rival.StartedAt.Before(run.FinishedAt) && rival.FinishedAt.After(a.runs[i].StartedAt)
+		return between && rival.ID != o.stagedBy && rival.Kind == api.RunKindDeploy &&
+			slices.ContainsFunc(a.orderOf(rival).services, func(service string) bool { return slices.Contains(o.services, service) })
+	})
 }
 
 // notLive says why a service was not settled at a moment, on the revision and image if they are given.

@@ -70,6 +70,8 @@ type order struct {
 	failure string
 	// withdrawn is set if its sender cancels it, after that long.
 	withdrawn time.Duration
+	// stagedBy is the run whose pins it ships.
+	stagedBy string
 	// runID is set once it is accepted.
 	runID string
 }
@@ -139,7 +141,7 @@ func (w *workload) stageAndShip(ctx context.Context, s *stack, services []string
 	if err := w.deploy(ctx, s, staging, services, "", `{"apply": false}`); err != nil {
 		return err
 	}
-	shipping := &order{what: "shipping", services: staging.services, images: staging.images}
+	shipping := &order{what: "shipping", services: staging.services, images: staging.images, stagedBy: staging.runID}
 	return w.send(ctx, s, shipping, "/applies", doc.Of(doc.Object{"pinsFrom": []string{staging.runID}}))
 }
 
