@@ -190,7 +190,7 @@ func TestWebhooksAreSignedRetriedAndHoldNoSecrets(t *testing.T) {
 	equal(t, "the retried event", next(), "run.failed")
 	ops.Succeed("applies", "")
 	equal(t, "the next", next(), "run.succeeded")
-	hotfix(w, "shop", strings.Replace(environment, secret, secret+"2", 1))
+	hotfix(w, strings.Replace(environment, secret, secret+"2", 1))
 	w.Plan()
 	equal(t, "the last", next(), "drift.detected")
 

@@ -146,11 +146,11 @@ func failNext(w *st.World, operation string, times int32, fault ecssim.Fault) (r
 	})
 }
 
-// hotfix puts a service on a new revision behind Pinion's back, as the console would.
-func hotfix(w *st.World, service string, containerChanges ...string) {
+// hotfix puts shop on a new revision behind Pinion's back, as the console would.
+func hotfix(w *st.World, containerChanges ...string) {
 	w.T.Helper()
-	arn := w.Outside("RegisterTaskDefinition", st.WithApp(st.Definition(service), containerChanges...).String()).Get("taskDefinition.taskDefinitionArn")
-	w.Outside("UpdateService", fmt.Sprintf(`{"cluster": "demo", "service": %q, "taskDefinition": %s}`, service, arn))
+	arn := w.Outside("RegisterTaskDefinition", st.WithApp(st.Definition("shop"), containerChanges...).String()).Get("taskDefinition.taskDefinitionArn")
+	w.Outside("UpdateService", fmt.Sprintf(`{"cluster": "demo", "service": "shop", "taskDefinition": %s}`, arn))
 }
 
 func shopEnvironment(w *st.World, name string) string {

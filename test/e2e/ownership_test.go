@@ -160,7 +160,7 @@ func TestDriftIsShownAndUndoneOnlyWithConsent(t *testing.T) {
 
 func TestADeployStopsAtAHotfixUnlessItIsFromLive(t *testing.T) {
 	w := running(t, shop())
-	hotfix(w, "shop", debugLogs)
+	hotfix(w, debugLogs)
 	run := w.Fail("deploys", st.Image("shop:2"), "consent_required")
 	contains(t, "the refusal", run.Error.Message, "environment[LOG_LEVEL]", "fromLive")
 	equal(t, "writes", w.Writes(), nil)

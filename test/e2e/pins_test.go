@@ -174,7 +174,7 @@ func TestAnEditDiscardsAStagedDefinitionThatWouldUndoIt(t *testing.T) {
 
 func TestAnEditWarnsOfTheKeptHotfixThatItDrops(t *testing.T) {
 	w := running(t, shop())
-	hotfix(w, "shop", debugLogs)
+	hotfix(w, debugLogs)
 	w.Succeed("deploys", `{"services": [{"name": "shop", "fromLive": true}]}`)
 	w.PutSpec(shopWith(`{"stopTimeout": 10}`))
 	warnings := w.Plan().Warnings

@@ -102,7 +102,7 @@ func TestOneServiceGetsOneUpdateAndKnowsIfItIsSuperseded(t *testing.T) {
 		func() {
 			w.Outside("UpdateService", `{"cluster": "demo", "service": "shop", "taskDefinition": "shop:2"}`)
 		},
-		func() { hotfix(w, "shop", debugLogs) },
+		func() { hotfix(w, debugLogs) },
 	} {
 		release := w.HoldRollouts()
 		run := w.Begin("deploys", st.Image("shop:3"))
