@@ -24,7 +24,7 @@ import (
 
 var screenshots = flag.String("screenshots", "", "save each page, light and dark, wide and narrow, in this `folder`")
 
-// inspect opens a page at the width of a desktop and of a phone, neither of which may scroll sideways.
+// inspect opens a page, logs how long that took, and checks that it fits.
 func (b *browser) inspect(name, path, ready string) {
 	b.t.Helper()
 	b.open(path)
@@ -32,6 +32,12 @@ func (b *browser) inspect(name, path, ready string) {
 	b.t.Log(name, run(b, chromedp.Evaluate[string](`performance.getEntriesByType("navigation").map((load) =>
 		Math.round(load.responseEnd - load.requestStart) + " ms to answer, " + Math.round(load.domContentLoadedEventEnd) + " ms to be ready, " +
 		load.decodedBodySize + " bytes")[0]`)))
+	b.expectFit(name)
+}
+
+// expectFit tries the width of a desktop and of a phone, neither of which may scroll sideways.
+func (b *browser) expectFit(name string) {
+	b.t.Helper()
 	for _, width := range []int64{1280, 375} {
 		b.do(chromedp.EmulateViewport(width, 800))
 		if extra := run(b, chromedp.Evaluate[int](`document.documentElement.scrollWidth - innerWidth`)); extra > 0 {
@@ -104,6 +110,10 @@ func TestEveryPageFitsAndOnlyAPlanCallsAWS(t *testing.T) {
 		}
 	}
 	b.takeRefusal(http.StatusNotFound)
+
+	b.open(web)
+	b.press("Roll back to web:2")
+	b.expectFit("confirmation")
 
 	b.open("/stacks/prod")
 	b.follow("Plan")
