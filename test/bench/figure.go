@@ -51,12 +51,13 @@ func (f figure) cells() []string {
 }
 
 func printFigures(w io.Writer, figures []figure) error {
-	text := fmt.Sprintf("\n%s/%s, %d cores, %s\n\nWork\tPinion\tFloor\tReach\t\tTerraform\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
+	var text strings.Builder
+	fmt.Fprintf(&text, "\n%s/%s, %d cores, %s\n\nWork\tPinion\tFloor\tReach\t\tTerraform\n", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version())
 	for _, f := range figures {
-		text += strings.Join(f.cells(), "\t") + "\n"
+		fmt.Fprintln(&text, strings.Join(f.cells(), "\t"))
 	}
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
-	if _, err := io.WriteString(table, text); err != nil {
+	if _, err := io.WriteString(table, text.String()); err != nil {
 		return err
 	}
 	return table.Flush()
