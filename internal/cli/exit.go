@@ -65,7 +65,7 @@ func (s *session) exit(ctx context.Context, cmd *cobra.Command, err error) int {
 
 // report prints an error. The mistakes that it lists are in the named file, or with "" in the request.
 func (s *session) report(err error, file string) {
-	problem, ok := errors.AsType[*remote.Problem](err)
+	problem, ok := errors.AsType[*remote.ProblemError](err)
 	if !ok {
 		s.stderr.Error(err.Error(), "")
 		return

@@ -38,7 +38,7 @@ func (s *session) makePlan(ctx context.Context, source planSource) (api.Plan, er
 	}
 	params := api.CreatePreviewParams{ResetPins: optional(source.resetPins)}
 	plan, err := remote.Decode[api.Plan](s.client.CreatePreviewWithBody(ctx, s.stack, &params, "application/yaml", bytes.NewReader(body)))
-	if problem, ok := errors.AsType[*remote.Problem](err); ok {
+	if problem, ok := errors.AsType[*remote.ProblemError](err); ok {
 		s.report(problem, fileName(source.file))
 		if problem.Code == string(deploy.CodeNotFound) {
 			s.stderr.Linef("An admin creates a stack with: pinion stack set %s", s.stack)

@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -126,11 +127,9 @@ func imageRows(stacks []string, services [][]api.Service, search string) []image
 }
 
 func mentions(service api.Service, search string) bool {
-	text := service.Cluster + "/" + service.Name
+	texts := []string{service.Cluster + "/" + service.Name}
 	if service.Pin != nil {
-		for _, image := range service.Pin.Images {
-			text += "\n" + image
-		}
+		texts = slices.AppendSeq(texts, maps.Values(service.Pin.Images))
 	}
-	return strings.Contains(strings.ToLower(text), strings.ToLower(search))
+	return strings.Contains(strings.ToLower(strings.Join(texts, "\n")), strings.ToLower(search))
 }

@@ -14,10 +14,10 @@ import (
 	"github.com/pinionhq/pinion/internal/servertest"
 )
 
-func expectLive(t *testing.T, w *servertest.World, service, want string) {
+func expectWebRuns(t *testing.T, w *servertest.World, want string) {
 	t.Helper()
-	if got := w.LiveImage(service); got != want {
-		t.Fatalf("%s runs %s, want %s", service, got, want)
+	if got := w.LiveImage("web"); got != want {
+		t.Fatalf("web runs %s, want %s", got, want)
 	}
 }
 
@@ -62,7 +62,7 @@ func TestDeployWatchAndRollBack(t *testing.T) {
 	release()
 	b.expect("#run-status", "Succeeded")
 	b.await(`window.mark && document.title.startsWith("Succeeded")`)
-	expectLive(t, w, "web", "web:2")
+	expectWebRuns(t, w, "web:2")
 
 	b.follow("web")
 	b.press("Roll back to web:1")
@@ -71,7 +71,7 @@ func TestDeployWatchAndRollBack(t *testing.T) {
 	b.press("Roll back to web:1")
 	b.follow("Roll back to web:1")
 	b.expect("#run-status", "Succeeded")
-	expectLive(t, w, "web", "web:1")
+	expectWebRuns(t, w, "web:1")
 	w.ExpectConverged()
 }
 
@@ -92,13 +92,13 @@ func TestApprove(t *testing.T) {
 	approver := signIn(t, w.As(`{"name": "olivia", "role": "operator"}`))
 	approver.open(requester.path())
 	approver.expect("ins", "web:2")
-	expectLive(t, w, "web", "web:1")
+	expectWebRuns(t, w, "web:1")
 	approver.press("Approve")
 	approver.follow("Approve and run")
 
 	requester.expect("#run-status", "Succeeded")
 	requester.expect(".facts", "olivia")
-	expectLive(t, w, "web", "web:2")
+	expectWebRuns(t, w, "web:2")
 	w.ExpectConverged()
 }
 
@@ -112,7 +112,7 @@ func TestShipCancelAndUndoRuns(t *testing.T) {
 	b.press("Ship")
 	b.follow("Ship")
 	b.expect("#run-status", "Succeeded")
-	expectLive(t, w, "web", "web:2")
+	expectWebRuns(t, w, "web:2")
 	shipped := b.path()
 	b.open(staged)
 	if b.offers("Ship") {
@@ -123,14 +123,14 @@ func TestShipCancelAndUndoRuns(t *testing.T) {
 	b.press("Roll back this run")
 	b.follow("Roll back")
 	b.expect("#run-status", "Succeeded")
-	expectLive(t, w, "web", "web:1")
+	expectWebRuns(t, w, "web:1")
 
 	b.open("/runs/" + w.Begin("deploys", servertest.Image("web:3-hang")).ID)
 	b.expect(".events", "rolling out")
 	b.press("Cancel run")
 	b.follow("Cancel the run")
 	b.expect("#run-status", "Cancelled")
-	expectLive(t, w, "web", "web:1")
+	expectWebRuns(t, w, "web:1")
 	w.ExpectConverged()
 }
 

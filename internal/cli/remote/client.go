@@ -43,7 +43,7 @@ var DefaultPatience = Patience{
 	Follow: 10 * time.Minute,
 }
 
-// Client is the generated client, except that any answer but a success is a *Problem.
+// Client is the generated client, except that any answer but a success is a *ProblemError.
 type Client struct {
 	*api.Client
 	config Config

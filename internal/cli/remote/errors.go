@@ -17,15 +17,15 @@ var ErrUnreadable = errors.New("unreadable answer")
 
 var errNoAnswer = errors.New("no answer")
 
-// Problem is a refusal. Its Code is empty if it came from something other than
+// ProblemError is a refusal. Its Code is empty if it came from something other than
 // Pinion, such as a load balancer.
-type Problem struct{ api.Problem }
+type ProblemError struct{ api.Problem }
 
-func (p *Problem) Error() string { return p.Detail }
+func (p *ProblemError) Error() string { return p.Detail }
 
 // IsOutage reports whether the same call may well succeed in a moment.
 func IsOutage(err error) bool {
-	if problem, ok := errors.AsType[*Problem](err); ok {
+	if problem, ok := errors.AsType[*ProblemError](err); ok {
 		// The server has been patient with AWS already.
 		if strings.HasPrefix(problem.Code, "aws_") {
 			return false
@@ -42,11 +42,11 @@ func noAnswer(request *http.Request, err error) error {
 	return fmt.Errorf("%w from %s: %w", errNoAnswer, request.URL.Host, errors.Unwrap(err))
 }
 
-func problemOf(response *http.Response) *Problem {
+func problemOf(response *http.Response) *ProblemError {
 	const maxBytes = 16 << 20
-	var problem Problem
+	var problem ProblemError
 	if err := json.NewDecoder(io.LimitReader(response.Body, maxBytes)).Decode(&problem); err != nil || problem.Code == "" || problem.Detail == "" {
-		problem = Problem{api.Problem{Detail: response.Request.URL.Host + " answered " + response.Status}}
+		problem = ProblemError{api.Problem{Detail: response.Request.URL.Host + " answered " + response.Status}}
 		if location := response.Header.Get("Location"); location != "" {
 			problem.Detail += " and points to " + location + "; check PINION_URL"
 		}
