@@ -48,6 +48,8 @@ linters:
 
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - {path: internal/cli/, linters: [bodyclose]} # remote.Decode, Bytes and Done close the body.
 
   settings:
     gocognit:

@@ -914,8 +914,8 @@ type Service struct {
 	// Pin The current pin.
 	Pin *Pin `json:"pin,omitempty"`
 
-	// ScalingPolicies ARNs by policy name.
-	ScalingPolicies map[string]string `json:"scalingPolicies"`
+	// ScalingPolicyArns ARNs by policy name.
+	ScalingPolicyArns map[string]string `json:"scalingPolicyArns"`
 }
 
 // ServiceHealth defines model for Service.Health.

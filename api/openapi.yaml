@@ -1067,7 +1067,7 @@ components:
 
     Service:
       type: object
-      required: [address, cluster, name, manage, health, counts, scalingPolicies, drift]
+      required: [address, cluster, name, manage, health, counts, scalingPolicyArns, drift]
       properties:
         address: {type: string}
         cluster: {type: string}
@@ -1080,7 +1080,7 @@ components:
         liveRevision: {type: string, example: "web:7"}
         liveRevisionArn: {type: string}
         counts: {$ref: "#/components/schemas/Counts"}
-        scalingPolicies: {type: object, additionalProperties: {type: string}, description: ARNs by policy name.}
+        scalingPolicyArns: {type: object, additionalProperties: {type: string}, description: ARNs by policy name.}
         drift: {type: array, items: {$ref: "#/components/schemas/Drift"}}
         observedAt: {type: string, format: date-time}
     Drift:

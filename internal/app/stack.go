@@ -126,7 +126,7 @@ func (c *call) changeSettings(ctx context.Context, tx *postgres.Tx, before, afte
 
 func describeSettings(s deploy.Stack) string {
 	return fmt.Sprintf("region=%s accountId=%s roleArn=%s requireApproval=%t driftIntervalSeconds=%d",
-		s.Region, s.AccountID, s.RoleARN, s.RequireApproval, s.DriftIntervalSeconds)
+		s.Region, cmp.Or(s.AccountID, "unknown"), cmp.Or(s.RoleARN, "none"), s.RequireApproval, s.DriftIntervalSeconds)
 }
 
 func (c *call) newStack() deploy.Stack {

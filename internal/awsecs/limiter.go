@@ -23,8 +23,9 @@ type limiterKey struct {
 type limiter struct {
 	tokens  *rate.Limiter
 	nominal rate.Limit
-	// turn lets one ordinary caller at a time reserve a token, so urgent ones overtake the rest.
-	turn chan struct{}
+	// Only the caller that has one of these turns reserves a token, so no reservation outlives a change of rate.
+	// An ordinary caller needs both, which lets the urgent overtake.
+	ordinaryTurn, turn chan struct{}
 
 	mu       sync.Mutex
 	slowedAt time.Time
@@ -43,16 +44,23 @@ func (c *Client) limiter(operation string) *limiter {
 func newLimiter(q quota, multiplier float64) *limiter {
 	nominal := rate.Limit(q.perSecond * multiplier)
 	// The token held back absorbs the jitter between our clock and AWS's.
-	return &limiter{tokens: rate.NewLimiter(nominal, q.burst-1), nominal: nominal, turn: make(chan struct{}, 1)}
+	return &limiter{
+		tokens: rate.NewLimiter(nominal, q.burst-1), nominal: nominal,
+		ordinaryTurn: make(chan struct{}, 1), turn: make(chan struct{}, 1),
+	}
 }
 
 func (l *limiter) isEmpty() bool { return l.tokens.Tokens() < 1 }
 
 func (l *limiter) wait(ctx context.Context, urgent bool) error {
-	if !urgent {
+	turns := []chan struct{}{l.ordinaryTurn, l.turn}
+	if urgent {
+		turns = turns[1:]
+	}
+	for _, turn := range turns {
 		select {
-		case l.turn <- struct{}{}:
-			defer func() { <-l.turn }()
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}

@@ -1,6 +1,7 @@
 package awsecs
 
 import (
+	"sync"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -17,6 +18,29 @@ func TestAnUrgentCallOvertakesThoseThatWait(t *testing.T) {
 			t.Errorf("it went after %s by the test's clock (%v), want second in line", time.Since(began), err)
 		}
 	})
+}
+
+func TestOneThrottleCostsAQueueLittle(t *testing.T) {
+	for _, urgent := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			l, began := newLimiter(quota{burst: 50, perSecond: 5}, 1), time.Now()
+			call := func() {
+				_ = l.wait(t.Context(), urgent)
+				l.accepted()
+			}
+			var callers sync.WaitGroup
+			for range 99 {
+				callers.Go(call)
+			}
+			synctest.Wait()
+			l.throttled()
+			call()
+			callers.Wait()
+			if took := time.Since(began); took > 11*time.Second {
+				t.Errorf("100 calls (urgent: %t) took %s by the test's clock, want about 10s", urgent, took)
+			}
+		})
+	}
 }
 
 func TestThrottlingSlowsTheLimiterUntilCallsGetThroughAgain(t *testing.T) {

@@ -35,13 +35,13 @@ func serviceOf(s deploy.Service) api.Service {
 		Address: string(s.Address), Cluster: s.Address.Cluster(), Name: s.Address.Name(), Manage: api.ServiceManage(s.Manage),
 		Health: api.ServiceHealth(s.Health), ARN: s.ARN, ClusterARN: s.ClusterARN,
 		LiveRevision: deploy.NameOf(s.RevisionARN), LiveRevisionARN: s.RevisionARN, Counts: countsOf(s.Counts),
-		ScalingPolicies: s.PolicyARNs, ObservedAt: valueOf(s.ObservedAt),
+		ScalingPolicyArns: s.PolicyARNs, ObservedAt: valueOf(s.ObservedAt),
 		Drift: each(s.Drift, func(d deploy.Drift) api.Drift {
 			return api.Drift{Path: d.Path, Expected: d.Expected.Raw(), Live: d.Live.Raw()}
 		}),
 	}
-	if service.ScalingPolicies == nil {
-		service.ScalingPolicies = map[string]string{}
+	if service.ScalingPolicyArns == nil {
+		service.ScalingPolicyArns = map[string]string{}
 	}
 	if s.Pin != nil {
 		service.Pin = new(pinOf(*s.Pin))

@@ -44,11 +44,12 @@ func Diagnose(rollout deploy.Rollout, service deploy.ServiceState, stopped []dep
 		d.Evidence = append(d.Evidence, fmt.Sprintf("stopped task (×%d): %s", count[death], death))
 	}
 
+	firstEvent := len(d.Evidence)
 	for _, event := range service.Events[:min(mostOfEach, len(service.Events))] {
 		if event.At.Before(rollout.CreatedAt) {
 			break
 		}
-		d.Evidence = append(d.Evidence, event.Message)
+		d.Evidence = slices.Insert(d.Evidence, firstEvent, event.Message) // Oldest first, as a story reads.
 		if strings.Contains(event.Message, "unable to") || strings.Contains(event.Message, "unhealthy") {
 			d.Cause = cmp.Or(d.Cause, event.Message)
 		}

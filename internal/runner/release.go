@@ -76,6 +76,9 @@ func (s *step) begin() error {
 		p.RevisionARN = s.steps[*by].Progress.RevisionARN
 	}
 	s.Status, p.Result.To = deploy.StepRunning, deploy.NameOf(p.RevisionARN)
+	if s.Release.Rolls && s.Release.Call.Operation == "UpdateService" {
+		return s.save(s.movePins, s.keepLedger) // The rollout announces itself.
+	}
 	return s.save(s.movePins, s.keepLedger, s.tell(deploy.EventStep, s.Summary+" "+p.Result.To))
 }
 

@@ -46,11 +46,14 @@ func (s *step) execute() error {
 	}
 
 	s.Status = deploy.StepSucceeded
-	message := s.Summary + ": done"
-	if s.Register != nil {
-		message = "revision " + deploy.NameOf(s.Progress.RevisionARN) + " is ready"
+	changes := []change{s.closeLedger, s.trace(s.Traces)}
+	switch {
+	case s.Register != nil:
+		changes = append(changes, s.tell(deploy.EventStep, "revision "+deploy.NameOf(s.Progress.RevisionARN)+" is ready"))
+	case len(s.Writes) > 0:
+		changes = append(changes, s.tell(deploy.EventStep, s.Summary+": done"))
 	}
-	return s.save(s.closeLedger, s.trace(s.Traces), s.tell(deploy.EventStep, message))
+	return s.save(changes...)
 }
 
 // obstacle says why the step must not start, if it must not.

@@ -53,7 +53,7 @@ func TestAClusterDeletedOutsideIsRestoredAtItsPin(t *testing.T) {
 			w.Succeed("applies", "")
 
 			equal(t, "image", w.LiveImage("shop"), "shop:2")
-			equal(t, "policies", len(w.Service("shop").ScalingPolicies), 1)
+			equal(t, "policies", len(w.Service("shop").ScalingPolicyArns), 1)
 		})
 	}
 }
@@ -217,7 +217,7 @@ func TestReplacingAServiceNeedsConsentAndRestoresItsScaling(t *testing.T) {
 	w.Fail("applies", "", "consent_required")
 	equal(t, "writes without consent", w.Writes(), nil)
 	w.Succeed("applies", `{"allow": ["destroy:service/demo/shop"]}`)
-	equal(t, "policies", len(w.Service("shop").ScalingPolicies), 1)
+	equal(t, "policies", len(w.Service("shop").ScalingPolicyArns), 1)
 	equal(t, "count", w.Live("shop").Get("desiredCount").Int(), 7)
 
 	w.Apply(onEC2(`{"launchType": "EC2"}`), "destroy")

@@ -56,7 +56,7 @@ func (p *Printer) Service(service api.Service) {
 	}
 	facts.fact("manage", service.Manage)
 	facts.fact("arn", service.ARN)
-	for _, name := range slices.Sorted(maps.Keys(service.ScalingPolicies)) {
+	for _, name := range slices.Sorted(maps.Keys(service.ScalingPolicyArns)) {
 		facts.fact("scaling policy", name)
 	}
 	facts.fact("observed", When(service.ObservedAt))
