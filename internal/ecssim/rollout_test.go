@@ -116,6 +116,7 @@ func TestRollbackCanFail(t *testing.T) {
 		h := start(t, ecssim.Config{})
 		h.BreakImage("shop:1", ecssim.Crashes)
 		h.do("CreateService", baseService, withBreaker, `{"desiredCount":9}`)
+		h.pass(10 * time.Millisecond)
 		h.wantDeployments("PRIMARY shop:1 FAILED 0/5")
 		h.wantHistory("ROLLBACK_FAILED")
 	})
