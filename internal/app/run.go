@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/pinionhq/pinion/internal/deploy"
@@ -98,10 +99,25 @@ func (a *App) Cancel(ctx context.Context, actor deploy.Actor, id string) (deploy
 			}
 		}
 		if run.Status.Ended() {
-			return tx.DiscardStaged(ctx, id)
+			return discardStaged(ctx, tx, run)
 		}
 		return tx.Cancel(ctx, id, deploy.Cancellation{Reason: "cancelled by " + actor.Name})
 	})
+}
+
+func discardStaged(ctx context.Context, tx *postgres.Tx, run deploy.Run) error {
+	if !run.Request.Stage {
+		return nil
+	}
+	// First, since that waits for a run that is shipping them.
+	if err := tx.DiscardStaged(ctx, run.ID); err != nil {
+		return err
+	}
+	pins, err := tx.PinsOfRuns(ctx, run.ID)
+	if i := slices.IndexFunc(pins, func(pin deploy.Pin) bool { return pin.Status != deploy.PinDiscarded }); i >= 0 {
+		return deploy.Errorf(deploy.CodePinsNotStaged, "the pin that it staged for %s has shipped already; roll that back instead", pins[i].Address.Path())
+	}
+	return err
 }
 
 // Approve lets a run go ahead, held to the plan that was made for it.

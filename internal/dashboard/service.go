@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"net/http"
+	"slices"
 
 	"github.com/pinionhq/pinion/api"
 )
@@ -67,7 +68,7 @@ func rollbackTarget(service api.Service, newestFirst []api.Pin) *api.Pin {
 		if pin.Status == api.PinStatusPending {
 			return service.Pin
 		}
-		if pin.Status == api.PinStatusGood && pin.ID < service.Pin.ID {
+		if pin.Status == api.PinStatusGood && !pin.Current && pin.Revision != service.Pin.Revision {
 			return &pin
 		}
 	}
@@ -82,8 +83,10 @@ func wasGood(pin api.Pin) bool {
 
 // releaseBefore is the id of the last pin that ran before this one, or 0 if the page has none.
 func (s serviceView) releaseBefore(pin api.Pin) int64 {
-	for _, older := range s.Pins.Items {
-		if older.ID < pin.ID && wasGood(older) {
+	// The list is in the order of shipping, which staging sets apart from that of the ids.
+	at := slices.IndexFunc(s.Pins.Items, func(listed api.Pin) bool { return listed.ID == pin.ID })
+	for _, older := range s.Pins.Items[at+1:] {
+		if wasGood(older) {
 			return older.ID
 		}
 	}

@@ -14,6 +14,7 @@ func TestRollbackTarget(t *testing.T) {
 	reverted := api.Pin{ID: 2, Status: "reverted", Revision: "web:2"}
 	current := api.Pin{ID: 3, Status: "good", Revision: "web:3", Current: true}
 	pending := api.Pin{ID: 4, Status: "pending", Revision: "web:4"}
+	madeWhileStaged := api.Pin{ID: 4, Status: "good", Revision: "web:4"}
 	failed := api.Pin{ID: 4, Status: "failed", Revision: "web:4"}
 
 	for name, test := range map[string]struct {
@@ -25,6 +26,7 @@ func TestRollbackTarget(t *testing.T) {
 		"a rollout is under way":      {"web:3", []api.Pin{pending, current, first}, &current},
 		"a failed rollout was left":   {"web:4", []api.Pin{failed, current, first}, &current},
 		"a failed rollout was undone": {"web:3", []api.Pin{failed, current, first}, &first},
+		"the current one was staged":  {"web:3", []api.Pin{current, madeWhileStaged, first}, &madeWhileStaged},
 		"the first release":           {"web:3", []api.Pin{current}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

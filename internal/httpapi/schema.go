@@ -35,7 +35,7 @@ type jsonCheck struct {
 	mistakes []deploy.Mistake
 }
 
-// checkJSON finds every way in which well-formed JSON departs from a schema. A null counts as left out.
+// checkJSON finds every way in which well-formed JSON departs from a schema.
 func checkJSON(body []byte, schema *openapi3.Schema) *jsonCheck {
 	c := &jsonCheck{body: body, decoder: json.NewDecoder(bytes.NewReader(body)), line: 1, lines: map[string]int{}}
 	c.decoder.UseNumber()
@@ -58,22 +58,25 @@ func (c *jsonCheck) add(path, message string) {
 
 var anything = &openapi3.Schema{}
 
-// value checks the next value, and reports whether it is other than null.
-func (c *jsonCheck) value(path string, schema *openapi3.Schema, depth int) bool {
+func (c *jsonCheck) value(path string, schema *openapi3.Schema, depth int) {
 	if len(schema.AllOf) == 1 {
 		schema = schema.AllOf[0].Value
 	}
 	if depth > maxDepth || len(c.mistakes) == maxMistakes {
 		c.add(path, "it is nested too deeply")
 		_ = c.decoder.Decode(new(json.RawMessage)) // The body is well-formed.
-		return true
+		return
 	}
 	token := c.token()
 	if c.lines[path] == 0 {
 		c.lines[path] = c.line
 	}
 	if token == nil {
-		return false
+		// A null is often a look-up that failed, and leaving out planId or services widens a run.
+		if schema != anything {
+			c.add(path, "it must not be null; give a value, or leave it out")
+		}
+		return
 	}
 	if schema.Type != nil && !schema.Type.Is(typeOf(token)) {
 		c.add(path, "it must be "+spokenTypes[schema.Type.Slice()[0]])
@@ -94,7 +97,6 @@ func (c *jsonCheck) value(path string, schema *openapi3.Schema, depth int) bool 
 	case string:
 		c.add(path, textViolation(schema, token))
 	}
-	return true
 }
 
 func (c *jsonCheck) object(path string, schema *openapi3.Schema, depth int) {
@@ -103,10 +105,9 @@ func (c *jsonCheck) object(path string, schema *openapi3.Schema, depth int) {
 		key := c.token().(string)
 		at := strings.TrimPrefix(path+"."+key[:min(len(key), maxKeyBytes)], ".")
 		c.lines[at] = c.line
-		_, repeated := given[key]
 		member := anything
 		switch {
-		case repeated:
+		case given[key]:
 			c.add(at, "it is given twice")
 		case !deploy.IsText(key) || len(key) > maxKeyBytes:
 			c.add(at, fmt.Sprintf("a name must be text of at most %d bytes", maxKeyBytes))
@@ -117,7 +118,8 @@ func (c *jsonCheck) object(path string, schema *openapi3.Schema, depth int) {
 		case schema.Type != nil:
 			c.add(at, "no such field; "+deploy.Choices(key, slices.Sorted(maps.Keys(schema.Properties))))
 		}
-		given[key] = c.value(at, member, depth+1)
+		given[key] = true
+		c.value(at, member, depth+1)
 	}
 	for _, key := range schema.Required {
 		if !given[key] {
@@ -133,9 +135,7 @@ func (c *jsonCheck) list(path string, schema *openapi3.Schema, depth int) {
 		item = schema.Items.Value
 	}
 	for ; c.decoder.More(); count++ {
-		if at := fmt.Sprintf("%s[%d]", path, count); !c.value(at, item, depth+1) && item != anything {
-			c.add(at, "it must not be null")
-		}
+		c.value(fmt.Sprintf("%s[%d]", path, count), item, depth+1)
 	}
 	c.add(path, countViolation(count, schema.MinItems, schema.MaxItems))
 }

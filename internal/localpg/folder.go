@@ -29,6 +29,13 @@ type folder struct {
 
 func homeOf(dir string) (string, error) { return filepath.Abs(filepath.Join(dir, "postgres")) }
 
+// Exists reports whether a private Postgres has ever been started in dir.
+func Exists(dir string) bool {
+	home, _ := homeOf(dir)
+	_, err := os.Stat(home)
+	return err == nil
+}
+
 func claim(dir string) (*folder, error) {
 	home, err := homeOf(dir)
 	if err == nil {

@@ -15,6 +15,8 @@ var prunings = []struct{ table, expired string }{
 	{"runs", "finished_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE run_id = t.id OR shipped_by = t.id)"},
 	{"plans", "created_at < now() - least($1::interval, '7 days') AND NOT EXISTS (SELECT FROM runs WHERE plan_id = t.id AND plan_id <> '')"},
 	{"definitions", "used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE definition_hash = t.hash)"},
+	// River never rescues a job with no timeout, so those of killed workers stay.
+	{"river_job", "kind = 'run' AND state = 'running' AND attempted_at < now() - $1::interval"},
 	{"traces", "at < now() - least($1::interval, '1 hour')"},
 }
 

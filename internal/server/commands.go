@@ -29,6 +29,9 @@ func Run(ctx context.Context, config Config, out io.Writer, log *slog.Logger) er
 // NewAdminToken makes an admin's token straight in the database, whether or not a server is running.
 func NewAdminToken(ctx context.Context, config Config, log *slog.Logger) (secret string, err error) {
 	if dir, err := config.dataDir(); err == nil && config.DatabaseURL == "" {
+		if !localpg.Exists(dir) {
+			return "", fmt.Errorf("there is no database in %s; give this command the server's DATABASE_URL or PINION_DATA_DIR", dir)
+		}
 		// If no server has the private Postgres running, it is started below.
 		config.DatabaseURL, _ = localpg.URLOf(dir)
 	}

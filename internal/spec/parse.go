@@ -48,6 +48,9 @@ func parse(source []byte) (parsed, error) {
 	if p.document == nil || p.top().isNull() {
 		return parsed{}, invalid(0, "the spec is empty or only a comment; %s. A spec that declares nothing is {}", curlHint).Because(errEmpty)
 	}
+	if !looksLikeJSON(text) && !bytes.ContainsAny(text, "\r\n") && bytes.Contains(text, []byte(" #")) {
+		return parsed{}, invalid(1, "the spec is one line, and the rest of it is a comment; %s", curlHint)
+	}
 	if err := checkExpansion(p.document); err != nil {
 		return parsed{}, err
 	}

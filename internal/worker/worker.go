@@ -19,7 +19,8 @@ import (
 const (
 	choreWorkers   = 4
 	webhookWorkers = 10
-	choreTimeout   = 10 * time.Minute
+	// jobTimeout is also when River takes a job back from a replica that has died.
+	jobTimeout = 10 * time.Minute
 )
 
 // Pool is one replica's workers.
@@ -36,13 +37,9 @@ type Pool struct {
 // Run works until ctx ends, and then hands its runs over.
 func (p *Pool) Run(ctx context.Context) error {
 	sender, workers := webhook.NewSender(), river.NewWorkers()
-	handle(workers, func(ctx context.Context, job postgres.RunJob) error { return p.Runner.Execute(ctx, job.RunID) })
+	river.AddWorker(workers, &runWorker{runner: p.Runner})
 	handle(workers, func(ctx context.Context, job postgres.WebhookJob) error { return p.deliver(ctx, sender, job) })
-	handle(workers, func(ctx context.Context, job postgres.DriftJob) error {
-		ctx, cancel := context.WithTimeout(ctx, choreTimeout)
-		defer cancel()
-		return p.App.CheckDrift(ctx, job.Stack)
-	})
+	handle(workers, func(ctx context.Context, job postgres.DriftJob) error { return p.App.CheckDrift(ctx, job.Stack) })
 	handle(workers, func(ctx context.Context, _ postgres.RetentionJob) error {
 		if p.Retention == 0 {
 			return nil
@@ -57,8 +54,7 @@ func (p *Pool) Run(ctx context.Context) error {
 			postgres.QueueChores: {MaxWorkers: choreWorkers}, postgres.QueueWebhooks: {MaxWorkers: webhookWorkers},
 		},
 		FetchCooldown: postgres.FetchCooldown, FetchPollInterval: 200 * time.Millisecond,
-		// A run's lease, not its job's age, says whether its worker is alive.
-		JobTimeout: -1,
+		JobTimeout: jobTimeout, RescueStuckJobsAfter: jobTimeout,
 		PeriodicJobs: []*river.PeriodicJob{river.NewPeriodicJob(river.PeriodicInterval(time.Hour), func() (river.JobArgs, *river.InsertOpts) {
 			return postgres.RetentionJob{}, &river.InsertOpts{Queue: postgres.QueueChores, MaxAttempts: 1}
 		}, &river.PeriodicJobOpts{RunOnStart: true})},
@@ -76,6 +72,18 @@ func (p *Pool) Run(ctx context.Context) error {
 	defer cancel()
 	return client.StopAndCancel(stopping)
 }
+
+type runWorker struct {
+	river.WorkerDefaults[postgres.RunJob]
+	runner *runner.Runner
+}
+
+func (w *runWorker) Work(ctx context.Context, job *river.Job[postgres.RunJob]) error {
+	return w.runner.Execute(ctx, job.Args.RunID)
+}
+
+// Timeout is none: a run's lease, not its job's age, says whether its worker is alive.
+func (*runWorker) Timeout(*river.Job[postgres.RunJob]) time.Duration { return -1 }
 
 func handle[T river.JobArgs](workers *river.Workers, work func(context.Context, T) error) {
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[T]) error { return work(ctx, job.Args) }))

@@ -42,7 +42,7 @@ func TestABadRequestNamesEveryMistakeAndStoresNothing(t *testing.T) {
 		`6 services[0].Name: no such field; there is fromLive, images, name, taskDefinition; did you mean "name"?`,
 		"6 services[0].images: it must not be empty",
 		`6 services[0]: "name" is missing`,
-		"6 services[1]: it must not be null",
+		"6 services[1]: it must not be null; give a value, or leave it out",
 		"7 metadata.commit: it must be UTF-8 text, with no NUL",
 	})
 	equal(t, "mistakes of meaning", len(mistakes(`{"services": [
@@ -51,7 +51,9 @@ func TestABadRequestNamesEveryMistakeAndStoresNothing(t *testing.T) {
 
 	for body, mention := range map[string]string{
 		"":                          "say what to deploy",
-		"null":                      "say what to deploy",
+		"null":                      "must not be null",
+		"{}":                        "say what to deploy",
+		`{"services": null}`:        "services: it must not be null",
 		"[]":                        "must be an object",
 		"image=shop:2":              "not JSON",
 		st.Image("shop:2") + " {}":  "not JSON",
@@ -63,6 +65,7 @@ func TestABadRequestNamesEveryMistakeAndStoresNothing(t *testing.T) {
 	} {
 		w.Do("POST", "deploys", body).Refused(400, "invalid_request", mention)
 	}
+	w.Do("POST", "applies", `{"planId": null}`).Refused(400, "invalid_request", "planId: it must not be null")
 	w.Do("POST", "deploys", strings.Repeat(" ", 4<<20+1)).Refused(413, "too_large")
 	w.Do("POST", "deploys?folow=true", st.Image("shop:2")).Refused(400, "invalid_request", `did you mean "follow"`)
 	for _, query := range []string{"limit=0", "limit=x", "cursor=*", "status=done", "stack=%00", "service=shop", "stack=%zz"} {

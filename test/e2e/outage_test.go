@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -108,4 +109,20 @@ func TestAMigrationNeverStartsBesideOneThatWasGivenUpOn(t *testing.T) {
 	contains(t, "the cause", second.Error.Message, first.Tasks[0].ARN)
 	equal(t, "tasks of the second run", second.Tasks, []api.Task{})
 	equal(t, "launches", len(w.Sent("RunTask")), 1)
+}
+
+func TestADeliveryThatADeadReplicaHeldIsMadeAgain(t *testing.T) {
+	w := running(t, shop())
+	var deliveries atomic.Int32
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { deliveries.Add(1) }))
+	defer receiver.Close()
+	w.Do("POST", "/v1/webhooks", `{"url": "`+receiver.URL+`"}`).Expect(http.StatusCreated)
+	w.Succeed("applies", "")
+	if err := w.SQL(`INSERT INTO river_job (kind, queue, args, max_attempts, attempt, state, attempted_at)
+		SELECT kind, queue, args, max_attempts, 1, 'running', now() - interval '11 minutes' FROM river_job WHERE kind = 'webhook'`); err != nil {
+		t.Fatal(err)
+	}
+	st.Eventually(t, "the first delivery", func() bool { return deliveries.Load() >= 1 })
+	w.Restart() // A new leader looks for stuck jobs at once.
+	st.Eventually(t, "the rescued one", func() bool { return deliveries.Load() >= 2 })
 }

@@ -67,6 +67,7 @@ func TestStagedPinsShipOnlyByPinsFrom(t *testing.T) {
 	equal(t, "writes", w.Writes(), []string{"RegisterTaskDefinition", "RegisterTaskDefinition", "UpdateService", "UpdateService"})
 	equal(t, "pins", pinTable(w, "web"), "web:2 current, web:1 good")
 	w.Do("POST", "applies", pinsFrom(staged[0])).Refused(409, "pins_not_staged")
+	w.Do("POST", "/v1/runs/"+staged[0].ID+"/cancel", "").Refused(409, "pins_not_staged", "shipped already")
 }
 
 func TestAStagedChangeIsLaidOverTheThenCurrentPin(t *testing.T) {

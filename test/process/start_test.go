@@ -22,6 +22,9 @@ import (
 
 func TestTheFirstTokenIsShownOnceAndAdminTokenGetsBackIn(t *testing.T) {
 	s := bareSite(t, "PINION_DATA_DIR="+t.TempDir())
+	if _, stderr, code := s.command(program, "admin-token"); code == 0 || !strings.Contains(stderr, "DATABASE_URL") {
+		t.Fatalf("with no database, admin-token exited %d: %s", code, stderr)
+	}
 	first := s.start()
 	shown, err := first.Await(&first.Stdout, regexp.MustCompile(`PINION_TOKEN=(\S+)\n`))
 	if err != nil {
