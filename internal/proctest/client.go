@@ -12,14 +12,14 @@ import (
 // Client calls a server, for callers to whom a failed request need not be a failed test.
 type Client struct{ URL, Token string }
 
-// Refusal is an answer whose status is 400 or above.
-type Refusal struct {
+// RefusalError is an answer whose status is 400 or above.
+type RefusalError struct {
 	Status int
 	Code   string
 	Detail string
 }
 
-func (r *Refusal) Error() string { return fmt.Sprintf("%d %s: %s", r.Status, r.Code, r.Detail) }
+func (r *RefusalError) Error() string { return fmt.Sprintf("%d %s: %s", r.Status, r.Code, r.Detail) }
 
 var httpClient = &http.Client{
 	Transport: &http.Transport{MaxIdleConnsPerHost: 200},
@@ -46,7 +46,7 @@ func (c Client) Do(ctx context.Context, method, path, body string, headers ...st
 	if err != nil || response.StatusCode < http.StatusBadRequest {
 		return answer, err
 	}
-	refusal := &Refusal{Status: response.StatusCode}
+	refusal := &RefusalError{Status: response.StatusCode}
 	if json.Unmarshal(answer, refusal) != nil {
 		refusal.Detail = string(answer)
 	}

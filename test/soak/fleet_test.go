@@ -156,7 +156,7 @@ func (f *fleet) call(ctx context.Context, method, path, body string, headers ...
 
 // statusOf is 0 unless the error is an answer.
 func statusOf(err error) int {
-	if refusal, refused := errors.AsType[*proctest.Refusal](err); refused {
+	if refusal, refused := errors.AsType[*proctest.RefusalError](err); refused {
 		return refusal.Status
 	}
 	return 0

@@ -118,7 +118,7 @@ func (w *workload) next(ctx context.Context, s *stack, choices *rand.Rand) (err 
 		err = w.applyEdit(ctx, s, func() { s.passing++ })
 	}
 	// Another lane's run may have got there first.
-	if refusal, refused := errors.AsType[*proctest.Refusal](err); refused && (refusal.Code == "nothing_to_roll_back" || refusal.Code == "pins_not_staged") {
+	if refusal, refused := errors.AsType[*proctest.RefusalError](err); refused && (refusal.Code == "nothing_to_roll_back" || refusal.Code == "pins_not_staged") {
 		return nil
 	}
 	return err
