@@ -4,6 +4,7 @@
 package browser_test
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -161,10 +162,21 @@ func (b *browser) offers(text string) bool {
 	return run(b, chromedp.Evaluate[bool](string(control(text))+" !== undefined"))
 }
 
-// await waits until a JavaScript expression is true.
+// await waits until a JavaScript expression is true. Unlike chromedp.Poll, it outlasts a navigation.
 func (b *browser) await(expression string) {
 	b.t.Helper()
-	run(b, chromedp.Poll[bool](expression, chromedp.WithPollingInterval(20*time.Millisecond)))
+	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	defer cancel()
+	for {
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool]("Boolean("+expression+")"))
+		if holds {
+			return
+		}
+		if ctx.Err() != nil {
+			b.fail(fmt.Errorf("await %s: %w", expression, cmp.Or(err, ctx.Err())))
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
 }
 
 // expect waits until an element that matches the selector shows the text.
