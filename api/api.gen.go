@@ -845,7 +845,10 @@ type RollbackTarget struct {
 
 // Run defines model for Run.
 type Run struct {
-	Actor     string    `json:"actor"`
+	Actor string `json:"actor"`
+
+	// Allow Consent from a plan's requires, whole or as the bare word.
+	Allow     Allow     `json:"allow,omitempty,omitzero"`
 	Approver  string    `json:"approver,omitempty,omitzero"`
 	CreatedAt time.Time `json:"createdAt"`
 	Error     *RunError `json:"error,omitempty"`
@@ -856,8 +859,17 @@ type Run struct {
 	ID         string    `json:"id"`
 	Kind       RunKind   `json:"kind"`
 
+	// MaxParallel The most rollouts at once. With it, none starts after one has failed.
+	MaxParallel MaxParallel `json:"maxParallel,omitempty,omitzero"`
+
 	// Metadata Free text kept with the run. The CLI and dashboard know commit, url and message.
 	Metadata Metadata `json:"metadata,omitempty,omitzero"`
+
+	// OnFailure Roll back the failed service (the default), all that the run moved, or nothing.
+	OnFailure OnFailure `json:"onFailure,omitempty,omitzero"`
+
+	// PinsFrom The runs whose staged pins it ships.
+	PinsFrom []string `json:"pinsFrom,omitempty,omitzero"`
 
 	// PlanID The saved plan that it applies or that awaits approval.
 	PlanID      string          `json:"planId,omitempty,omitzero"`
@@ -871,6 +883,9 @@ type Run struct {
 	Status    RunStatus `json:"status"`
 	Steps     []Step    `json:"steps,omitempty,omitzero"`
 	Tasks     []Task    `json:"tasks"`
+
+	// TimeoutSeconds For each rollout, counted from its start. 900 by default. Bake time is added.
+	TimeoutSeconds TimeoutSeconds `json:"timeoutSeconds,omitempty,omitzero"`
 }
 
 // RunError defines model for RunError.

@@ -1000,6 +1000,11 @@ components:
         approver: {type: string}
         specVersion: {type: integer}
         planId: {type: string, description: The saved plan that it applies or that awaits approval.}
+        pinsFrom: {type: array, items: {type: string}, description: The runs whose staged pins it ships.}
+        allow: {$ref: "#/components/schemas/Allow"}
+        timeoutSeconds: {$ref: "#/components/schemas/TimeoutSeconds"}
+        onFailure: {$ref: "#/components/schemas/OnFailure"}
+        maxParallel: {$ref: "#/components/schemas/MaxParallel"}
         metadata: {$ref: "#/components/schemas/Metadata"}
         error: {allOf: [{$ref: "#/components/schemas/RunError"}], x-go-type-skip-optional-pointer: false}
         services: {type: array, items: {$ref: "#/components/schemas/ServiceResult"}}

@@ -1,4 +1,4 @@
--- Documents are json where Postgres only stores them, and jsonb where queries look inside.
+-- Documents are json where they are mostly read whole, and jsonb where queries filter on them or edit them.
 
 CREATE TABLE stacks (
     name                   text PRIMARY KEY,
@@ -75,7 +75,7 @@ CREATE TABLE pins (
     -- The change that a staged pin carries. Null stands for its whole definition.
     staged_images       jsonb,
     run_id              text NOT NULL,
-    shipped_by          text NOT NULL,
+    shipping_run_id     text NOT NULL,
     actor               text NOT NULL,
     created_at          timestamptz NOT NULL DEFAULT now(),
     FOREIGN KEY (stack, address) REFERENCES resources ON DELETE CASCADE
@@ -83,7 +83,7 @@ CREATE TABLE pins (
 CREATE INDEX pins_by_service ON pins (stack, address, rank);
 CREATE INDEX pins_by_status ON pins (stack, address, status, rank);
 CREATE INDEX pins_by_run ON pins (run_id);
-CREATE INDEX pins_by_shipper ON pins (shipped_by);
+CREATE INDEX pins_by_shipper ON pins (shipping_run_id);
 CREATE INDEX pins_by_definition ON pins (definition_hash);
 
 -- What recent writes changed, to tell a lagging read from drift.

@@ -32,6 +32,7 @@ func (in ApplyInput) resolve(ctx context.Context, ac *acceptance) error {
 	case in.PinsFrom != nil && (in.PlanID != "" || in.ResetPins):
 		return invalid("pinsFrom", "it ships staged pins and nothing else, so it cannot go with planId or resetPins")
 	case in.PinsFrom != nil:
+		ac.request.PinsFrom = in.PinsFrom
 		return ac.shipStaged(ctx, in.PinsFrom)
 	case in.PlanID != "":
 		return ac.applySaved(ctx, in.PlanID)

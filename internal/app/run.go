@@ -109,15 +109,17 @@ func discardStaged(ctx context.Context, tx *postgres.Tx, run deploy.Run) error {
 	if !run.Request.Stage {
 		return nil
 	}
-	// First, since that waits for a run that is shipping them.
-	if err := tx.DiscardStaged(ctx, run.ID); err != nil {
+	pins, err := tx.PinsOfRuns(ctx, run.ID)
+	if err != nil {
 		return err
 	}
-	pins, err := tx.PinsOfRuns(ctx, run.ID)
-	if i := slices.IndexFunc(pins, func(pin deploy.Pin) bool { return pin.Status != deploy.PinDiscarded }); i >= 0 {
-		return deploy.Errorf(deploy.CodePinsNotStaged, "the pin that it staged for %s has shipped already; roll that back instead", pins[i].Address.Path())
+	waiting := slices.ContainsFunc(pins, func(pin deploy.Pin) bool { return pin.Status == deploy.PinStaged })
+	shipped := slices.IndexFunc(pins, func(pin deploy.Pin) bool { return pin.Status != deploy.PinDiscarded })
+	if !waiting && shipped >= 0 {
+		return deploy.Errorf(deploy.CodePinsNotStaged,
+			"nothing is left to discard: its pin for %s has shipped already, and is %s", pins[shipped].Address.Path(), pins[shipped].Status)
 	}
-	return err
+	return tx.DiscardStaged(ctx, run.ID)
 }
 
 // Approve lets a run go ahead, held to the plan that was made for it.

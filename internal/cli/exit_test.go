@@ -61,7 +61,7 @@ func TestExitCodes(t *testing.T) {
 		"the server's own fault":  {"plan", answers{planRoute: api.Problem{Status: 500, Code: "internal", Detail: "sorry", RequestID: "q7"}}, exitRefused, "[request q7]"},
 
 		"an import of nothing": {"import shop", answers{"/": api.ImportResult{Skipped: []api.Finding{{Message: "not ours"}}}}, exitRefused, "not ours"},
-		"an unknown service":   {"history wbe", answers{"/": services("shop/web", "shop/api")}, exitRefused, "the stack has shop/web, shop/api"},
+		"an unknown service":   {"history wbe", answers{"/": services("shop/web", "shop/api")}, exitRefused, "the stack has shop/api, shop/web"},
 		"an ambiguous service": {"status web", answers{"/": services("shop/web", "blog/web")}, exitRefused, "say shop/web or blog/web"},
 	} {
 		t.Run(name, func(t *testing.T) {

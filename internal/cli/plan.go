@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -161,7 +160,7 @@ func (s *session) agreeOnPlan(ctx context.Context, source planSource, request *a
 	if err := problemsOf(plan); err != nil {
 		return err
 	}
-	missing := missingConsent(plan.Requires, request.Allow)
+	missing := deploy.MissingConsent(plan.Requires, request.Allow)
 	if s.yes && len(missing) > 0 {
 		return fmt.Errorf("--yes gives no consent; if you mean it, add --allow %s", strings.Join(missing, ","))
 	}
@@ -180,12 +179,4 @@ func question(plan api.Plan) string {
 		return "Store this spec for " + plan.Stack + "?"
 	}
 	return "Apply to " + plan.Stack + "?"
-}
-
-// missingConsent is what a plan requires that allow does not give, whole or as the bare word.
-func missingConsent(requires, allow []string) []string {
-	return slices.DeleteFunc(slices.Clone(requires), func(consent string) bool {
-		word, _, _ := strings.Cut(consent, ":")
-		return slices.Contains(allow, consent) || slices.Contains(allow, word)
-	})
 }

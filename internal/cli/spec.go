@@ -96,7 +96,7 @@ func (s *session) forgetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "forget ADDRESS...",
 		Short:   "Give resources up, and leave them running in AWS",
-		Long:    "Drop resources from the stored spec and from Pinion's ownership. Nothing is\nwritten to AWS.",
+		Long:    "Drop resources from the stored spec and from Pinion's ownership. Nothing is\nwritten to AWS. Name a service's task definition too, or applies go on\nregistering it as the spec has it.",
 		Example: "  pinion forget -s prod service/shop/legacy task-definition/legacy",
 		Args:    takes(1, math.MaxInt, "what to forget, such as service/shop/web"),
 		RunE: s.inStack(func(ctx context.Context, addresses []string) error {

@@ -134,7 +134,6 @@ func pickService(services []api.Service, name string) (deploy.Address, error) {
 			matches = append(matches, address.Path())
 		}
 	}
-	const mostListed = 20
 	switch {
 	case len(matches) == 1:
 		return deploy.KindService.At(matches[0]), nil
@@ -142,8 +141,6 @@ func pickService(services []api.Service, name string) (deploy.Address, error) {
 		return "", fmt.Errorf("%q is in several clusters; say %s", name, orList(matches))
 	case len(all) == 0:
 		return "", fmt.Errorf("there is no service %q: the stack has none yet", name)
-	case len(all) > mostListed:
-		all = append(all[:mostListed], fmt.Sprintf("and %d more", len(all)-mostListed))
 	}
-	return "", fmt.Errorf("there is no service %q; the stack has %s", name, strings.Join(all, ", "))
+	return "", fmt.Errorf("there is no service %q; the stack has %s", name, deploy.Listing(all))
 }

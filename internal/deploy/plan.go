@@ -27,12 +27,8 @@ func (r Report) Refusal(allow []string) *Error {
 		return Errorf(r.Problems[0].Code, "%s", strings.Join(messages, "\n"))
 	}
 	var missing []string
-	for _, needed := range r.Requires {
-		word, address, _ := strings.Cut(needed, ":")
-		if slices.Contains(allow, needed) || slices.Contains(allow, word) {
-			continue
-		}
-		if Consent(word) == ConsentOverwrite {
+	for _, needed := range MissingConsent(r.Requires, allow) {
+		if word, address, _ := strings.Cut(needed, ":"); Consent(word) == ConsentOverwrite {
 			needed += " (" + strings.Join(r.overwritten(Address(address)), ", ") + ")"
 		}
 		missing = append(missing, needed)
@@ -45,6 +41,14 @@ func (r Report) Refusal(allow []string) *Error {
 		advice += " To keep a change made outside Pinion, deploy with fromLive or put it in the spec."
 	}
 	return Errorf(CodeConsentRequired, "this needs consent: %s. %s", strings.Join(missing, "; "), advice)
+}
+
+// MissingConsent is what a plan requires that allow does not give, whole or as the bare word.
+func MissingConsent(requires, allow []string) []string {
+	return slices.DeleteFunc(slices.Clone(requires), func(consent string) bool {
+		word, _, _ := strings.Cut(consent, ":")
+		return slices.Contains(allow, consent) || slices.Contains(allow, word)
+	})
 }
 
 func (r Report) overwritten(address Address) []string {

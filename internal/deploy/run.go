@@ -72,6 +72,8 @@ type Request struct {
 	Stage bool `json:"stage,omitempty"`
 	// Services is empty for an apply of the whole stack.
 	Services []Selection `json:"services,omitempty"`
+	// PinsFrom are the runs that staged the Services' pins.
+	PinsFrom []string `json:"pinsFrom,omitempty"`
 	// PlanID and Fingerprint hold the run to a saved plan.
 	PlanID      string `json:"planId,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`

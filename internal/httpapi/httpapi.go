@@ -77,6 +77,8 @@ func New(serving context.Context, config Config) (http.Handler, error) {
 	})
 	router.Get("/openapi.yaml", file("application/yaml", api.OpenAPI))
 	router.Get("/spec.schema.json", file("application/schema+json", api.SpecSchema))
+	router.Head("/healthz", h.GetHealth)
+	router.Head("/readyz", h.GetReadiness)
 	router.Get("/metrics", h.serveMetrics)
 	return api.HandlerWithOptions(h, api.ChiServerOptions{
 		BaseRouter: router, Middlewares: []api.MiddlewareFunc{h.checkParameters},

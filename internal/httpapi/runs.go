@@ -64,6 +64,8 @@ func runOf(r deploy.Run) api.Run {
 	run := api.Run{
 		ID: r.ID, Stack: r.Stack, Kind: api.RunKind(r.Request.Kind), Status: api.RunStatus(r.Status), Staging: r.Request.Stage,
 		Actor: r.Actor, Approver: r.Approver, SpecVersion: r.Request.SpecVersion, PlanID: r.Request.PlanID, Metadata: r.Request.Metadata,
+		PinsFrom: r.Request.PinsFrom, Allow: r.Request.Allow, TimeoutSeconds: r.Request.TimeoutSeconds,
+		OnFailure: api.OnFailure(r.Request.OnFailure), MaxParallel: r.Request.MaxParallel,
 		Services: each(r.Services, resultOf), Tasks: []api.Task{},
 		CreatedAt: r.CreatedAt, StartedAt: valueOf(r.StartedAt), FinishedAt: valueOf(r.FinishedAt), ExpiresAt: valueOf(r.ExpiresAt),
 	}

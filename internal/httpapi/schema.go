@@ -79,7 +79,11 @@ func (c *jsonCheck) value(path string, schema *openapi3.Schema, depth int) {
 		return
 	}
 	if schema.Type != nil && !schema.Type.Is(typeOf(token)) {
-		c.add(path, "it must be "+spokenTypes[schema.Type.Slice()[0]])
+		wanted := spokenTypes[schema.Type.Slice()[0]]
+		if len(schema.Required) > 0 {
+			wanted += ", with " + strings.Join(schema.Required, " and ")
+		}
+		c.add(path, "it must be "+wanted)
 		schema = anything
 	}
 

@@ -48,9 +48,6 @@ func (h *handler) Deploy(w http.ResponseWriter, r *http.Request, stack string, p
 			Image:      b.Image, FromRun: b.FromRun, Stage: !*cmp.Or(b.Apply, new(true)),
 		}
 		for _, target := range b.Services {
-			if string(target.TaskDefinition) == "null" {
-				target.TaskDefinition = nil
-			}
 			input.Services = append(input.Services, app.DeployTarget{
 				Name: target.Name, Images: target.Images, TaskDefinition: target.TaskDefinition, FromLive: target.FromLive,
 			})

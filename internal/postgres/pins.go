@@ -72,7 +72,7 @@ func (q Queries) Pins(ctx context.Context, stack string, service deploy.Address,
 
 // PinsOfRuns lists the pins that the runs made or shipped, oldest first.
 func (q Queries) PinsOfRuns(ctx context.Context, runIDs ...string) ([]deploy.Pin, error) {
-	return all(ctx, q, scanPin, selectPins+" WHERE p.run_id = ANY($1) OR p.shipped_by = ANY($1) ORDER BY p.id", runIDs)
+	return all(ctx, q, scanPin, selectPins+" WHERE p.run_id = ANY($1) OR p.shipping_run_id = ANY($1) ORDER BY p.id", runIDs)
 }
 
 // Standing reads what a rollback of each service depends on.
@@ -108,7 +108,7 @@ func (tx *Tx) AddPin(ctx context.Context, stack string, pin deploy.Pin) (id int6
 		return 0, err
 	}
 	err = tx.db.QueryRow(ctx, `
-		INSERT INTO pins (stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, run_id, shipped_by, actor)
+		INSERT INTO pins (stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, run_id, shipping_run_id, actor)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '', $10) RETURNING id`,
 		stack, pin.Address, pin.Status, hash, pin.RevisionARN, deploy.ImagesOf(pin.Definition), pin.Deployed, pin.Staged, pin.RunID, pin.Actor).Scan(&id)
 	return id, err
@@ -121,7 +121,7 @@ func (tx *Tx) ShipPin(ctx context.Context, pin deploy.Pin) error {
 		return err
 	}
 	tag, err := tx.db.Exec(ctx, `
-		UPDATE pins SET status = 'pending', rank = DEFAULT, definition_hash = $2, revision_arn = $3, images = $4, image_spec_versions = $5, shipped_by = $6
+		UPDATE pins SET status = 'pending', rank = DEFAULT, definition_hash = $2, revision_arn = $3, images = $4, image_spec_versions = $5, shipping_run_id = $6
 		WHERE id = $1 AND status = 'staged'`,
 		pin.ID, hash, pin.RevisionARN, deploy.ImagesOf(pin.Definition), pin.Deployed, pin.RunID)
 	if err == nil && tag.RowsAffected() == 0 {

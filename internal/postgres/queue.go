@@ -148,7 +148,7 @@ func (tx *Tx) finish(ctx context.Context, id string, failure *deploy.Error) erro
 			WHERE run_seq = (SELECT seq FROM ended) AND result->'outcome' IS NULL
 		), open_pins AS (
 			UPDATE pins SET status = CASE status WHEN 'pending' THEN 'failed' ELSE 'discarded' END
-			WHERE (run_id = $1 AND shipped_by = '' OR shipped_by = $1) AND (status = 'pending' OR status = 'staged' AND $2 <> 'succeeded')
+			WHERE (run_id = $1 AND shipping_run_id = '' OR shipping_run_id = $1) AND (status = 'pending' OR status = 'staged' AND $2 <> 'succeeded')
 		), reservations AS (
 			DELETE FROM resources WHERE stack = (SELECT stack FROM ended WHERE reserves) AND NOT owned
 		) SELECT stack FROM ended`, id, status, failure).Scan(&stack)

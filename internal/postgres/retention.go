@@ -12,7 +12,7 @@ var prunings = []struct{ table, expired string }{
 		SELECT count(*) FROM (
 			SELECT FROM pins newer WHERE newer.stack = t.stack AND newer.address = t.address AND newer.status = 'good' AND newer.rank > t.rank LIMIT 10
 		) newer) < 10)`},
-	{"runs", "finished_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE run_id = t.id OR shipped_by = t.id)"},
+	{"runs", "finished_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE run_id = t.id OR shipping_run_id = t.id)"},
 	{"plans", "created_at < now() - least($1::interval, '7 days') AND NOT EXISTS (SELECT FROM runs WHERE plan_id = t.id AND plan_id <> '')"},
 	{"definitions", "used_at < now() - $1::interval AND NOT EXISTS (SELECT FROM pins WHERE definition_hash = t.hash)"},
 	// River never rescues a job with no timeout, so those of killed workers stay.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/pinionhq/pinion/internal/deploy"
@@ -147,6 +148,9 @@ func (s *step) goBack() error {
 	cause := s.diagnose(*back, live.Service, s.Release.Target).Cause
 	if verdict == plan.Displaced {
 		cause = cmp.Or(cause, "a deployment of "+deploy.NameOf(live.Service.RevisionARN)+" took its place")
+	}
+	if verdict == plan.InProgress && cause == "" {
+		cause = fmt.Sprintf("it was still under way after %s, with no task failing, so the service may only be slow", s.timeout())
 	}
 	return deploy.Errorf(deploy.CodeRollbackFailed, "%s", cmp.Or(cause, "it did not complete"))
 }

@@ -107,6 +107,9 @@ func (e *execution) execute() error {
 	}
 	go e.keepLease()
 	if err := e.prepare(); err != nil {
+		if deploy.CodeOf(err) == deploy.CodeConsentRequired {
+			e.observe() // The drift that stopped the run is the first thing that its owner will look for.
+		}
 		return err
 	}
 	if err := e.runSteps(); err != nil {

@@ -65,7 +65,7 @@ func TestOneMistake(t *testing.T) {
 		"empty":                 {"", "`curl -d` strips newlines and `--data-binary` does not"},
 		"only a comment":        {"# prodservices:  - serviceName: web", "empty or only a comment"},
 		"null":                  {"null", "empty or only a comment"},
-		"stripped at a comment": {"capacityProviders: [] # none yetclusters:  - clusterName: a", "--data-binary"},
+		"stripped at a comment": {"capacityProviders: []\t# none yetclusters:  - clusterName: a", "--data-binary"},
 		"newlines stripped":     {"clusters:  - clusterName: aservices:  - serviceName: web", "--data-binary"},
 		"a list":                {"- a", "1 : must be an object with capacityProviders, clusters, taskDefinitions or services, not a list"},
 		"broken YAML":           {"clusters:\n  - clusterName: a\n   tags: []\n", "3 : not valid YAML or JSON"},

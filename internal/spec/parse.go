@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -18,7 +19,10 @@ import (
 
 const curlHint = "if you sent it with curl, note that `curl -d` strips newlines and `--data-binary` does not"
 
-var errEmpty = errors.New("the source holds no document")
+var (
+	errEmpty    = errors.New("the source holds no document")
+	yamlComment = regexp.MustCompile(`\s#`)
+)
 
 // parsed is a source as a tree of nodes.
 type parsed struct {
@@ -48,7 +52,7 @@ func parse(source []byte) (parsed, error) {
 	if p.document == nil || p.top().isNull() {
 		return parsed{}, invalid(0, "the spec is empty or only a comment; %s. A spec that declares nothing is {}", curlHint).Because(errEmpty)
 	}
-	if !looksLikeJSON(text) && !bytes.ContainsAny(text, "\r\n") && bytes.Contains(text, []byte(" #")) {
+	if !looksLikeJSON(text) && !bytes.ContainsAny(text, "\r\n") && yamlComment.Match(text) {
 		return parsed{}, invalid(1, "the spec is one line, and the rest of it is a comment; %s", curlHint)
 	}
 	if err := checkExpansion(p.document); err != nil {

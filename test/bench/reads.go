@@ -102,8 +102,8 @@ const copyDeploys = `
 	INSERT INTO events (run_id, at, type, address, message, counts)
 	SELECT c.id, at, type, address, message, counts FROM copies c JOIN events ON run_id = c.original;
 
-	INSERT INTO pins (stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, run_id, shipped_by, actor)
-	SELECT stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, c.id, shipped_by, actor
+	INSERT INTO pins (stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, run_id, shipping_run_id, actor)
+	SELECT stack, address, status, definition_hash, revision_arn, images, image_spec_versions, staged_images, c.id, shipping_run_id, actor
 	FROM copies c JOIN pins ON run_id = c.original ORDER BY n`
 
 // fill makes a real deploy of each service, and copies them until there are so many runs.

@@ -72,7 +72,9 @@ func TestABadRequestNamesEveryMistakeAndStoresNothing(t *testing.T) {
 		w.Do("GET", "/v1/runs?"+query, "").Refused(400, "invalid_request")
 	}
 	w.Do("GET", "/v1/runs/%00", "").Refused(400, "invalid_request")
+	w.Do("POST", "restarts", `{"services": ["shop"]}`).Refused(400, "invalid_request", "an object, with name")
 	w.Do("GET", "/v1/nothing", "").Refused(404, "not_found")
+	w.Do("HEAD", "/readyz", "").Expect(http.StatusOK)
 	w.Do("GET", "deploys", "").Refused(405, "method_not_allowed", "POST")
 	equal(t, "runs", runCount(w), 1)
 }

@@ -163,6 +163,7 @@ func TestADeployStopsAtAHotfixUnlessItIsFromLive(t *testing.T) {
 	hotfix(w, debugLogs)
 	run := w.Fail("deploys", st.Image("shop:2"), "consent_required")
 	contains(t, "the refusal", run.Error.Message, "environment[LOG_LEVEL]", "fromLive")
+	equal(t, "drifted fields", len(w.Service("shop").Drift), 1)
 	equal(t, "writes", w.Writes(), nil)
 
 	w.Succeed("deploys", `{"services": [{"name": "shop", "fromLive": true, "images": {"app": "`+st.Registry+`shop:2"}}]}`)

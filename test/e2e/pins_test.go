@@ -186,3 +186,13 @@ func TestAnEditWarnsOfTheKeptHotfixThatItDrops(t *testing.T) {
 	equal(t, "warnings once the spec has it", codes(w.Plan().Warnings), nil)
 	w.Succeed("applies", "")
 }
+
+func TestWhatAFailedShipmentLeftStagedCanBeDiscarded(t *testing.T) {
+	w := running(t, sharing([]string{"api"}, []string{"web"}))
+	staged := w.Succeed("deploys", st.Image("shop:2-crash", stage))
+	shipment := w.Fail("applies", `{"pinsFrom": ["`+staged.ID+`"], "maxParallel": 1, "onFailure": "rollback_all"}`, "rollout_failed")
+	equal(t, "what the run tells of its request", []any{shipment.PinsFrom, shipment.MaxParallel, string(shipment.OnFailure)}, []any{[]string{staged.ID}, 1, "rollback_all"})
+
+	w.Do("POST", "/v1/runs/"+staged.ID+"/cancel", "").Expect(http.StatusOK)
+	equal(t, "pins left staged", strings.Count(pinTable(w, "api")+pinTable(w, "web"), "staged"), 0)
+}

@@ -84,6 +84,7 @@ func TestARollbackWaitsForAWiderOne(t *testing.T) {
 	wider := w.Begin("rollbacks", `{"services": [{"name": "api"}, {"name": "web"}], "maxParallel": 1}`)
 	w.AwaitStory(wider, "rolling out")
 	narrower := w.Begin("rollbacks", named("api"))
+	w.AwaitStory(narrower, "waiting for rollback "+wider.ID)
 	release()
 
 	equal(t, "the wider one", outcomes(w.Await(wider)), "api deployed, web deployed")

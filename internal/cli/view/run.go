@@ -97,6 +97,9 @@ func (p *Printer) Run(run api.Run) {
 	facts.fact("expires", When(run.ExpiresAt))
 	facts.fact("spec version", run.SpecVersion)
 	facts.fact("plan", run.PlanID)
+	facts.fact("pins from", strings.Join(run.PinsFrom, ", "))
+	facts.fact("consent", strings.Join(run.Allow, ", "))
+	facts.fact("on failure", string(run.OnFailure))
 	for _, key := range slices.Sorted(maps.Keys(run.Metadata)) {
 		facts.fact("metadata", key+"="+run.Metadata[key])
 	}

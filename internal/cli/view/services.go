@@ -134,7 +134,7 @@ func (p *Printer) Imported(result api.ImportResult, dryRun bool) {
 	if count := Count(len(result.Imported), "resource"); dryRun {
 		p.Linef("Would import %s. Nothing was stored.", count)
 	} else {
-		p.Linef("Imported %s. The spec is at version %d; \"pinion spec\" prints it.", count, result.SpecVersion)
+		p.Linef("Imported %s. The spec is at version %d; \"pinion spec\" prints it, to replace your copy.", count, result.SpecVersion)
 	}
 	p.findings(caution.bold().of("Skipped"), result.Skipped)
 }
