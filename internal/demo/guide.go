@@ -25,18 +25,19 @@ Release an image. This exits 0 only once it is live:
   curl -L --max-redirs -1 --fail-with-body -H "Authorization: Bearer $PINION_TOKEN" \
     -d '{"image": "%[4]s:1.7.0"}' "$PINION_URL/v1/stacks/prod/deploys?follow=true"
 
-Or use the CLI, which is just "pinion" once installed. A tag that holds "crash" fails.
+Or use the CLI. A tag that holds "crash" fails.
 
-  go run ./cmd/pinion status -s prod
-  go run ./cmd/pinion plan -s prod
-  go run ./cmd/pinion deploy -s prod --image %[4]s:1.7.1-crash
-  go run ./cmd/pinion rollback -s prod web
+  export PATH=%[5]s:"$PATH"
+  pinion status -s prod
+  pinion plan -s prod
+  pinion deploy -s prod --image %[4]s:1.7.1-crash
+  pinion rollback -s prod web
 
 `
 
-// Guide prints commands to try on a seeded server.
-func Guide(w io.Writer, url, token, signInURL string) {
-	_, _ = fmt.Fprintf(w, guide, signInURL, shellQuote(strings.TrimSuffix(url, "/")), shellQuote(token), webImage)
+// Guide prints commands to try on a seeded server. They look for the CLI in cliDir first.
+func Guide(w io.Writer, url, token, signInURL, cliDir string) {
+	_, _ = fmt.Fprintf(w, guide, signInURL, shellQuote(strings.TrimSuffix(url, "/")), shellQuote(token), webImage, shellQuote(cliDir))
 }
 
 func shellQuote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }

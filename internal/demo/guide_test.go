@@ -6,13 +6,13 @@ import (
 	"testing"
 )
 
-// The shell runs the guide's commands, with curl and go printing their arguments.
+// The shell runs the guide's commands, with curl and pinion printing their arguments.
 func TestTheGuideSurvivesPasting(t *testing.T) {
 	const token = `it's "$HOME"`
 	var printed strings.Builder
-	Guide(&printed, "http://[::1]:8080/", token, "http://[::1]:8080/sign-in/once")
+	Guide(&printed, "http://[::1]:8080/", token, "http://[::1]:8080/sign-in/once", "/Ann's tools")
 
-	script := `curl() { printf '%s\n' "$@"; }; go() { printf '%s\n' "$PINION_URL $*"; }` + "\n"
+	script := `curl() { printf '%s\n' "$@"; }; pinion() { printf '%s\n' "$PINION_URL ${PATH%%:*} $*"; }` + "\n"
 	for line := range strings.Lines(printed.String()) {
 		if strings.HasPrefix(line, "  ") {
 			script += line
@@ -26,7 +26,7 @@ func TestTheGuideSurvivesPasting(t *testing.T) {
 		"Authorization: Bearer " + token,
 		`{"image": "registry.example.com/shop/web:1.7.0"}`,
 		"http://[::1]:8080/v1/stacks/prod/deploys?follow=true",
-		"http://[::1]:8080 run ./cmd/pinion status -s prod",
+		"http://[::1]:8080 /Ann's tools status -s prod",
 	} {
 		if !strings.Contains(string(arguments), want+"\n") {
 			t.Errorf("no command got %q:\n%s", want, arguments)

@@ -30,6 +30,10 @@ func RunDemo(ctx context.Context, config Config, out io.Writer, log *slog.Logger
 	if err != nil {
 		return err
 	}
+	program, err := os.Executable() // A build, an install and an archive all put the CLI beside it.
+	if err != nil {
+		return err
+	}
 	sim := &keptSimulator{Sim: ecssim.New(ecssim.Config{}), path: filepath.Join(dir, "simulator.json"), log: log}
 	if err := sim.load(); err != nil {
 		return err
@@ -62,7 +66,7 @@ func RunDemo(ctx context.Context, config Config, out io.Writer, log *slog.Logger
 	// From here on, slow enough to watch.
 	sim.Configure(func(c *ecssim.Config) { c.RolloutTime, c.TaskTime = 5*time.Second, 2*time.Second })
 	if err == nil {
-		demo.Guide(out, s.URL, config.AdminToken, s.URL+s.Dashboard.SignInPath(config.AdminToken))
+		demo.Guide(out, s.URL, config.AdminToken, s.URL+s.Dashboard.SignInPath(config.AdminToken), filepath.Dir(program))
 	}
 	return s.Wait()
 }
