@@ -20,7 +20,7 @@ func TestTheDemosCommandsWorkOutsideACheckout(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { s.terminate(&proctest.Server{Process: demo}) })
+	t.Cleanup(func() { s.terminate(demo) })
 	guide, err := demo.Await(&demo.Stdout, regexp.MustCompile(`(?s)(In another terminal:.* rollback .*?\n)`))
 	if err != nil {
 		t.Fatal(err)

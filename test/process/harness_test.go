@@ -79,7 +79,7 @@ func (s *site) start() *proctest.Server {
 	}
 	s.T.Cleanup(func() {
 		if !server.Exited() {
-			s.terminate(server)
+			s.terminate(server.Process)
 		}
 		if s.T.Failed() {
 			s.T.Logf("the log of %s:\n%s", server.URL, server.Stderr.String())
@@ -89,7 +89,7 @@ func (s *site) start() *proctest.Server {
 	return server
 }
 
-func (s *site) terminate(server *proctest.Server) {
+func (s *site) terminate(server *proctest.Process) {
 	s.T.Helper()
 	if err := server.Terminate(); err != nil {
 		s.T.Errorf("after SIGTERM: %v", err)

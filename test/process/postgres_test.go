@@ -114,5 +114,5 @@ func TestAPostgresOutageGives503AndRollsNothingBack(t *testing.T) {
 	})
 	s.ExpectEnd(run, "")
 	s.expectOneRelease()
-	s.terminate(server) // While it still has a database.
+	s.terminate(server.Process) // While it still has a database.
 }

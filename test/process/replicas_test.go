@@ -56,7 +56,7 @@ func TestSIGTERMHandsARunOver(t *testing.T) {
 	s.AwaitStory(run, "rolling out")
 
 	s.start()
-	s.terminate(first)
+	s.terminate(first.Process)
 	s.AwaitStory(run, "resumed")
 	finish()
 	s.ExpectEnd(run, "")

@@ -38,7 +38,7 @@ func TestTheFirstTokenIsShownOnceAndAdminTokenGetsBackIn(t *testing.T) {
 		return strings.TrimSpace(stdout)
 	}
 	whileRunning := newToken()
-	s.terminate(first)
+	s.terminate(first.Process)
 	whileStopped := newToken()
 
 	second := s.start()
@@ -47,7 +47,7 @@ func TestTheFirstTokenIsShownOnceAndAdminTokenGetsBackIn(t *testing.T) {
 	for _, s.Token = range tokens {
 		s.Do("GET", "/v1/tokens", "").Expect(http.StatusOK)
 	}
-	s.terminate(second)
+	s.terminate(second.Process)
 	if said := second.Stdout.String(); said != "" {
 		t.Errorf("the second start printed %q", said)
 	}
@@ -81,7 +81,7 @@ func TestHealthcheckTellsARunningServerFromAStoppedOne(t *testing.T) {
 			if _, stderr, code := s.command(program, "healthcheck"); code != 0 {
 				t.Errorf("with the server up, it exited %d: %s", code, stderr)
 			}
-			s.terminate(server)
+			s.terminate(server.Process)
 			if _, stderr, code := s.command(program, "healthcheck"); code != 1 || stderr == "" {
 				t.Errorf("with the server stopped, it exited %d and said %q", code, stderr)
 			}
