@@ -136,7 +136,8 @@ func IsUnavailable(err error) bool {
 	}
 	_, unreached := errors.AsType[*pgconn.ConnectError](err)
 	_, broken := errors.AsType[net.Error](err)
-	return unreached || broken || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	closed := errors.Is(err, pgconn.ErrConnClosed) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return unreached || broken || closed || pgconn.SafeToRetry(err)
 }
 
 // newID sorts by time, so lists can page by it.
